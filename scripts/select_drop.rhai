@@ -1,0 +1,33 @@
+// Any selection with any drop rule (Cuccinello 2021): --set select=greedy --set drop=oldest
+import "std/select" as select;
+import "std/drop" as drop;
+import "std/ea" as ea;
+
+let size = param("size", 100);
+let replace = param("replace", 5);
+let k = param("tournament", 20);
+defaults(#{ evals: size + replace * param("generations", 120) });
+fitness(param("metric", "validation"));
+
+let selections = #{
+    random: |pop, n| select::random(pop, n),
+    greedy: |pop, n| select::greedy(pop, n),
+    tournament: |pop, n| select::tournament(pop, min(k, pop.len()), n),
+};
+let drops = #{
+    greedy: |pop, n| drop::greedy(pop, n),
+    tournament: |pop, n| drop::tournament(pop, min(k, pop.len()), n),
+    random: |pop, n| drop::random(pop, n),
+    oldest: |pop, n| drop::oldest(pop, n),
+};
+ea::evolve(
+    selections[param("select", "tournament", selections.keys())],
+    drops[param("drop", "greedy", drops.keys())],
+    #{
+        size: size,
+        replace: replace,
+        mutation: param("mutation", 1.0),
+        crossover: param("crossover", 0.0),
+        fidelity: #{ halfway: param("halfway", false) },
+    },
+);

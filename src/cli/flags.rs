@@ -1,0 +1,86 @@
+//! The flags that say how to search.
+
+use std::num::NonZero;
+
+use nasrhai::search::Budget;
+use nasrhai::{Benchmark, Error, Noise, Options};
+
+#[derive(clap::Args)]
+pub struct SearchFlags {
+    #[arg(long, value_name = "BENCHMARK", help = benchmark_help())]
+    on: Option<String>,
+
+    /// Evaluations in each trial [default: the script's, or 1000]
+    #[arg(long, value_name = "N")]
+    evals: Option<u64>,
+
+    /// Training time in each trial, such as 12h or 30d; simulated on a table
+    #[arg(long, value_parser = |text: &str| Budget::parse_time(text).map_err(plain))]
+    time: Option<f64>,
+
+    /// The first trial's seed; trial i has seed S + i
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+
+    /// Independent searches
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    trials: usize,
+
+    /// Give one of the script's parameters a value; repeat for more
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+
+    /// For a cell that a table trained several times: draw one run (repeat), or average (mean)
+    #[arg(long, value_name = "MODE", default_value_t, value_parser = |text: &str| text.parse::<Noise>().map_err(plain))]
+    noise: Noise,
+
+    /// Let the script read test accuracy; every output then says so
+    #[arg(long)]
+    allow_test: bool,
+
+    /// Trials at a time; it never changes the results [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+
+    /// Steps that a script may take between two evaluations
+    #[arg(long, value_name = "N", default_value_t = Options::DEFAULT_MAX_STEPS)]
+    max_steps: u64,
+}
+
+impl SearchFlags {
+    pub fn options(self) -> Options {
+        let Self { on, evals, time, seed, trials, set, noise, allow_test, jobs, max_steps } = self;
+        let params = set.into_iter().collect();
+        Options {
+            on,
+            evals,
+            time,
+            seed,
+            trials,
+            params,
+            noise,
+            allow_test,
+            jobs,
+            max_steps,
+            ..Options::default()
+        }
+    }
+}
+
+fn benchmark_help() -> String {
+    let names = Vec::from_iter(Benchmark::names()).join(", ");
+    format!(
+        "{names}, or a .tfrecord or .csv file [default: the script's, or {}]",
+        Benchmark::DEFAULT
+    )
+}
+
+/// An error as one line, for clap to frame.
+fn plain(error: Error) -> String {
+    Vec::from_iter([error.message()].into_iter().chain(error.advice())).join("; ")
+}
+
+pub fn assignment(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((name.trim().into(), value.into()))
+}

@@ -1,0 +1,161 @@
+//! The `.table` format: a safetensors file whose metadata says what its tensors mean.
+//! `docs/formats.md` describes it.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+
+use bytes::Bytes;
+use safetensors::tensor::Metadata;
+use safetensors::{Dtype, SafeTensors};
+use serde::{Deserialize, Serialize};
+
+use super::column::{Column, Numbers, Runs};
+use super::{About, Level, Table};
+use crate::evaluator::Fidelity;
+use crate::space::{self, IdList};
+use crate::{Error, Result};
+
+const VERSION: u64 = 1;
+const HEADER_KEY: &str = "nasrhai";
+/// The most runs that a cell may have where the file does not store them one by one.
+const MAX_MADE_RUNS: usize = 1_000_000;
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    version: u64,
+    #[serde(flatten)]
+    about: About,
+    space: String,
+    levels: Vec<LevelEntry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct LevelEntry {
+    #[serde(flatten)]
+    fidelity: Fidelity,
+    runs: RunsEntry,
+    metrics: BTreeMap<String, ColumnEntry>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum RunsEntry {
+    Each(usize),
+    Starts(String),
+}
+
+#[derive(Serialize, Deserialize)]
+struct ColumnEntry {
+    #[serde(flatten)]
+    numbers: NumbersEntry,
+    #[serde(default)]
+    per_cell: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    spread: Option<NumbersEntry>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct NumbersEntry {
+    values: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    palette: Option<String>,
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    error!("the table is damaged ({cause})").hint("import it again")
+}
+
+/// Opens a table file without reading it.
+pub(super) fn map(path: &Path) -> Result<Table> {
+    let file = File::open(path).map_err(Error::io("open", path))?;
+    // SAFETY: we replace table files by renaming and never write into one, so the bytes stay put.
+    let mapped = unsafe { memmap2::Mmap::map(&file) }.map_err(Error::io("map", path))?;
+    Table::from_bytes(&Bytes::from_owner(mapped)).map_err(|error| error.within(path.display()))
+}
+
+impl Table {
+    /// The table in the bytes of a `.table` file, which it goes on sharing.
+    pub(crate) fn from_bytes(bytes: &Bytes) -> Result<Self> {
+        let (header_size, index) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
+        let text = index.metadata().as_ref().and_then(|metadata| metadata.get(HEADER_KEY));
+        let header: serde_json::Value =
+            serde_json::from_str(text.map_or("", |text| text)).map_err(damaged)?;
+        if header["version"] != VERSION {
+            bail!(
+                "the table has format version {}; this nasrhai reads {VERSION}, so upgrade it",
+                header["version"]
+            );
+        }
+        let header: Header = serde_json::from_value(header).map_err(damaged)?;
+        let tensors = Tensors { data: bytes.slice(8 + header_size..), index };
+
+        let ids = IdList(tensors.typed("ids", Dtype::U32, None)?);
+        let space = space::named(&header.space)?;
+        if ids.is_empty() || !ids.iter().is_sorted_by(|low, high| low < high) {
+            return Err(damaged("its cells are out of order"));
+        }
+        let mut metrics: Vec<String> =
+            header.levels.iter().flat_map(|level| level.metrics.keys().cloned()).collect();
+        metrics.sort_by_key(|name| (name != "validation", name.clone()));
+        metrics.dedup();
+        let levels = header.levels.iter().map(|level| tensors.level(level, ids.len(), &metrics));
+        let levels = levels.collect::<Result<_>>()?;
+        Self::new(header.about, space, ids, metrics, levels)
+    }
+}
+
+struct Tensors {
+    data: Bytes,
+    index: Metadata,
+}
+
+impl Tensors {
+    fn typed(&self, name: &str, dtype: Dtype, length: Option<usize>) -> Result<Bytes> {
+        let fits = |shape: &[usize]| length.is_none_or(|length| shape == [length]);
+        let info = self.index.info(name).filter(|info| info.dtype == dtype && fits(&info.shape));
+        let (start, end) =
+            info.ok_or_else(|| damaged(format!("`{name}` is missing or misshapen")))?.data_offsets;
+        Ok(self.data.slice(start..end))
+    }
+
+    fn numbers(&self, entry: &NumbersEntry, length: usize) -> Result<Numbers> {
+        let values = |dtype| self.typed(&entry.values, dtype, Some(length));
+        let palette =
+            || self.typed(entry.palette.as_deref().unwrap_or("palette"), Dtype::F64, None);
+        Ok(match self.index.info(&entry.values).map(|info| info.dtype) {
+            Some(Dtype::U8) => Numbers::Codes8(values(Dtype::U8)?, palette()?),
+            Some(Dtype::U16) => Numbers::Codes16(values(Dtype::U16)?, palette()?),
+            Some(Dtype::F32) => Numbers::Singles(values(Dtype::F32)?),
+            _ => Numbers::Doubles(values(Dtype::F64)?),
+        })
+    }
+
+    fn level(&self, entry: &LevelEntry, cells: usize, metrics: &[String]) -> Result<Level> {
+        let runs = match &entry.runs {
+            RunsEntry::Each(count) => Runs::Each(*count),
+            RunsEntry::Starts(name) => {
+                Runs::Starts(self.typed(name, Dtype::U32, Some(cells + 1))?)
+            }
+        };
+        let sound = match runs {
+            Runs::Each(count) => (1..=MAX_MADE_RUNS).contains(&count),
+            Runs::Starts(_) => {
+                (0..cells).map(|cell| runs.of(cell)).all(|range| range.start <= range.end)
+            }
+        };
+        if !sound || !entry.metrics.contains_key("validation") {
+            return Err(damaged(format!("its runs at {} do not add up", entry.fidelity)));
+        }
+        let column = |column: &ColumnEntry| -> Result<Column> {
+            let per_cell = |numbers| self.numbers(numbers, cells);
+            Ok(match &column.spread {
+                Some(sd) => Column::Spread { mean: per_cell(&column.numbers)?, sd: per_cell(sd)? },
+                None if column.per_cell => Column::PerCell(per_cell(&column.numbers)?),
+                None => Column::PerRun(self.numbers(&column.numbers, runs.of(cells - 1).end)?),
+            })
+        };
+        let columns = metrics.iter().map(|name| entry.metrics.get(name).map(column).transpose());
+        Ok(Level { fidelity: entry.fidelity, columns: columns.collect::<Result<_>>()?, runs })
+    }
+}

@@ -1,0 +1,158 @@
+//! Tables of training runs, and the files that they come from.
+
+mod builder;
+mod column;
+mod csv;
+mod file;
+mod lookup;
+mod sheet;
+mod tfrecord;
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use self::column::{Column, Runs};
+pub(super) use self::lookup::Lookup;
+use super::{Fidelity, Source};
+use crate::Result;
+use crate::space::{Domain, IdList, Space};
+
+/// The metrics that are fractions from 0 to 1.
+pub const ACCURACIES: [&str; 3] = ["validation", "test", "train"];
+
+/// The results of training cells, some of them several times and at several fidelities.
+pub struct Table {
+    about: About,
+    ids: IdList,
+    domain: Domain,
+    metrics: Vec<String>,
+    fidelities: Vec<Fidelity>,
+    levels: Vec<Level>,
+    best_validation: OnceLock<f64>,
+}
+
+/// What a table says about itself.
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+struct About {
+    name: String,
+    source: Source,
+    credit: String,
+}
+
+/// The runs at one fidelity.
+struct Level {
+    fidelity: Fidelity,
+    runs: Runs,
+    /// One for each of the table's metrics.
+    columns: Vec<Option<Column>>,
+}
+
+impl Table {
+    /// Reads a `.tfrecord`, `.csv`, `.csv.gz` or `.table` file.
+    pub fn read(path: &Path) -> Result<Self> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        match extension.to_str() {
+            Some("tfrecord") => tfrecord::read(path),
+            Some("csv" | "tsv" | "gz") => csv::read(path),
+            Some("table") => file::map(path),
+            _ => Err(error!("cannot tell from its name what {} holds", path.display())
+                .hint("a table's name ends in .tfrecord, .csv or .csv.gz")),
+        }
+    }
+
+    /// `metrics` begins with validation accuracy, and `levels` has at least one entry.
+    fn new(
+        about: About,
+        space: Arc<dyn Space>,
+        ids: IdList,
+        metrics: Vec<String>,
+        mut levels: Vec<Level>,
+    ) -> Result<Self> {
+        levels.sort_by_key(|level| level.fidelity.rank());
+        let full = &levels.last().ok_or_else(|| error!("it holds no training runs"))?.runs;
+        let valid = match full {
+            Runs::Each(_) => ids.clone(),
+            Runs::Starts(_) => {
+                let trained = (0..ids.len()).filter(|&entry| !full.of(entry).is_empty());
+                trained.map(|entry| ids.get(entry) as u32).collect()
+            }
+        };
+        if valid.is_empty() {
+            bail!("it holds no training runs");
+        }
+        Ok(Self {
+            about,
+            ids,
+            domain: Domain::listed(space, valid),
+            metrics,
+            fidelities: levels.iter().map(|level| level.fidelity).collect(),
+            levels,
+            best_validation: OnceLock::new(),
+        })
+    }
+
+    /// The benchmark's name, or the path of the user's file.
+    pub fn name(&self) -> &str {
+        &self.about.name
+    }
+
+    /// Whether its numbers are measured or predicted.
+    pub fn source(&self) -> Source {
+        self.about.source
+    }
+
+    /// The cells that have results at full training.
+    pub fn domain(&self) -> &Domain {
+        &self.domain
+    }
+
+    /// The names of its metrics, from validation accuracy on.
+    pub fn metrics(&self) -> &[String] {
+        &self.metrics
+    }
+
+    /// Its fidelities, ascending.
+    pub fn fidelities(&self) -> &[Fidelity] {
+        &self.fidelities
+    }
+
+    /// Where the cell with this identity stands in the table.
+    pub fn entry(&self, id: u64) -> Option<usize> {
+        self.ids.position(id)
+    }
+
+    /// How many times a cell was trained at a fidelity.
+    pub fn repeats(&self, entry: usize, level: usize) -> usize {
+        self.levels[level].runs.of(entry).len()
+    }
+
+    /// A metric of one training run. NaN if it was not measured.
+    pub fn value(&self, entry: usize, level: usize, metric: usize, repeat: usize) -> f64 {
+        let Level { runs, columns, .. } = &self.levels[level];
+        let seed = || super::mix([self.ids.get(entry), level as u64, metric as u64]);
+        columns[metric]
+            .as_ref()
+            .map_or(f64::NAN, |column| column.value(entry, runs.of(entry), repeat, seed))
+    }
+
+    /// A metric's mean over the runs that measured it. NaN if none did.
+    pub fn mean(&self, entry: usize, level: usize, metric: usize) -> f64 {
+        let Level { runs, columns, .. } = &self.levels[level];
+        columns[metric].as_ref().map_or(f64::NAN, |column| column.mean(entry, runs.of(entry)))
+    }
+
+    /// A cell's mean of the named metric at full training, if the table has it.
+    pub fn truth(&self, id: u64, metric: &str) -> Option<f64> {
+        let metric = self.metrics.iter().position(|name| name == metric)?;
+        Some(self.mean(self.entry(id)?, self.levels.len() - 1, metric))
+            .filter(|mean| !mean.is_nan())
+    }
+
+    /// The highest mean validation accuracy at full training.
+    pub fn best_validation(&self) -> f64 {
+        *self.best_validation.get_or_init(|| {
+            let means = (0..self.ids.len()).map(|entry| self.mean(entry, self.levels.len() - 1, 0));
+            means.fold(f64::NEG_INFINITY, f64::max)
+        })
+    }
+}

@@ -1,0 +1,27 @@
+//! Neural architecture search in short Rhai scripts.
+//!
+//! ```
+//! use nasrhai::{Options, Run, Script};
+//!
+//! let script = Script::from_text("mine", "loop { evaluate(sample()); }")?;
+//! let options = Options { evals: Some(100), trials: 3, ..Options::default() };
+//! let results = Run::new(script, options)?.execute(std::sync::Arc::new(nasrhai::Silent))?;
+//! assert_eq!(results.trials[2].evals, 100);
+//! # Ok::<(), nasrhai::Error>(())
+//! ```
+//!
+//! Imports point one way: [`report`], [`script`] → [`search`] → [`evaluator`] → [`space`].
+
+#[macro_use]
+mod error;
+
+pub mod evaluator;
+pub mod report;
+pub mod script;
+pub mod search;
+pub mod space;
+
+pub use error::{Error, Result};
+pub use evaluator::{Benchmark, Noise};
+pub use script::{Observer, Options, Run, Script, Silent};
+pub use search::{Results, Trial};

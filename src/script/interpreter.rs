@@ -1,0 +1,129 @@
+//! One thread's engine, with the script compiled for it, which runs trial after trial.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use rhai::{AST, Dynamic, Engine, EvalAltResult, Module, ModuleResolver, Position, Scope, Shared};
+
+use super::host::{Defaults, Event, Halt, Host, Setup, State};
+use super::source::{File, Script};
+use super::{Fallible, diagnose, language, primitives, properties, values};
+use crate::Result;
+use crate::evaluator::Benchmark;
+use crate::search::{Search, Stop, Trial};
+use crate::space::Value;
+
+/// The steps that printing a line counts for.
+const PRINT_STEPS: usize = 200;
+
+pub struct Interpreter {
+    engine: Engine,
+    host: Rc<Host>,
+    modules: Modules,
+}
+
+/// The script's files, compiled, and those that the current trial has imported.
+#[derive(Clone)]
+struct Modules {
+    files: Rc<[(File, AST)]>,
+    imported: Rc<RefCell<BTreeMap<usize, Shared<Module>>>>,
+}
+
+impl ModuleResolver for Modules {
+    fn resolve(
+        &self,
+        engine: &Engine,
+        from: Option<&str>,
+        path: &str,
+        at: Position,
+    ) -> Fallible<Shared<Module>> {
+        let importer = self.files.iter().find(|(file, _)| Some(&file.name[..]) == from);
+        let index = importer.and_then(|(file, _)| file.imports.get(path));
+        let &index = index.ok_or_else(|| EvalAltResult::ErrorModuleNotFound(path.into(), at))?;
+        if let Some(module) = self.imported.borrow().get(&index) {
+            return Ok(module.clone());
+        }
+        let (file, ast) = &self.files[index];
+        let module = Module::eval_ast_as_new(Scope::new(), ast, engine)
+            .map_err(|error| EvalAltResult::ErrorInModule(file.name.clone(), error, at))?;
+        Ok(self.imported.borrow_mut().entry(index).or_insert(module.into()).clone())
+    }
+}
+
+impl Interpreter {
+    /// Without a benchmark it can only [`Interpreter::probe`].
+    pub fn new(script: &Script, benchmark: Option<&Benchmark>, setup: Setup) -> Result<Self> {
+        let mut engine = language::engine();
+        let files = script.files.iter().map(|file| Ok((file.clone(), file.compile(&engine)?)));
+        let modules = Modules { files: files.collect::<Result<_>>()?, imported: Rc::default() };
+        let host = Rc::new(Host::new(setup));
+        values::register(&mut engine, &host);
+        primitives::register(&mut engine, &host);
+        if let Some(benchmark) = benchmark {
+            properties::register(&mut engine, &host, benchmark);
+        }
+        let [stepper, printer] = [(); 2].map(|()| host.clone());
+        let print = move |text: &str| {
+            printer.charge(PRINT_STEPS);
+            (printer.setup.listener)(Event::Print(text));
+        };
+        engine.set_module_resolver(modules.clone());
+        engine.on_progress(move |_| (!stepper.step()).then_some(Dynamic::UNIT));
+        engine.on_print(print.clone()).on_debug(move |text, _, _| print(text));
+        Ok(Self { engine, host, modules })
+    }
+
+    /// Runs the script as far as it goes without a benchmark, to learn its `defaults`.
+    pub fn probe(&self) -> Result<Defaults> {
+        self.run(None).map(|(_, state)| state.defaults)
+    }
+
+    /// Runs the script to its end. Gives the trial and the parameters that the script read.
+    pub fn trial(&self, search: Search) -> Result<(Trial, BTreeMap<String, Value>)> {
+        let (search, state) = self.run(Some(search))?;
+        let stop = match state.halt {
+            Some(Halt::Stop { reason, name, file, position }) => {
+                // Inside a closure, Rhai may name the file of the closure's caller.
+                let files = self.modules.files.iter().map(|(file, _)| file);
+                let named = files.clone().filter(|known| Some(&known.name) == file.as_ref());
+                let file = named.chain(files).find(|file| file.text_at(position).starts_with(name));
+                let at =
+                    file.zip(position.line()).map(|(file, line)| format!("{}:{line}", file.name));
+                Some(Stop { reason, at })
+            }
+            _ => None,
+        };
+        Ok((
+            search.expect("the host gives back the search that it began with").finish(stop),
+            state.params,
+        ))
+    }
+
+    fn run(&self, search: Option<Search>) -> Result<(Option<Search>, State)> {
+        self.host.begin(search);
+        let outcome = self.engine.run_ast(&self.modules.files[0].1);
+        self.modules.imported.take();
+        let (search, state) = self.host.end();
+        match (&state.halt, outcome) {
+            (Some(Halt::Fault(fault)), Ok(())) => Err(fault.clone()),
+            (Some(Halt::Fault(fault)), Err(error)) => {
+                Err(self.explain(&error, Some(fault.clone())))
+            }
+            (Some(Halt::Failing), Ok(())) => Err(diagnose::failed_fitness()),
+            (None | Some(Halt::Failing), Err(error)) => Err(self.explain(&error, None)),
+            _ => Ok((search, state)),
+        }
+    }
+
+    fn explain(&self, error: &EvalAltResult, fault: Option<crate::Error>) -> crate::Error {
+        let files = &self.modules.files;
+        diagnose::runtime(error, fault, &files[0].0, |function, source| {
+            let defines = |ast: &AST| {
+                function.is_empty() || ast.iter_functions().any(|own| own.name == function)
+            };
+            let named = files.iter().filter(|(file, _)| file.name == source);
+            named.chain(files.iter()).find(|(_, ast)| defines(ast)).map(|(file, _)| file)
+        })
+    }
+}

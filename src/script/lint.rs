@@ -1,0 +1,404 @@
+//! Mistakes that show in a script's syntax tree, reported before anything is paid for.
+
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+
+use rhai::{AST, ASTFlags, ASTNode, Engine, Expr, FnCallExpr, Position, Stmt};
+
+use super::primitives::Primitive;
+use super::source::File;
+use crate::error::closest;
+use crate::{Error, Result};
+
+/// The primitives whose names a script's own functions may never take. The list is closed, so
+/// that a new primitive breaks no script.
+const RESERVED: [&str; 24] = [
+    "add",
+    "best",
+    "cell",
+    "crossover",
+    "defaults",
+    "done",
+    "drop",
+    "evaluate",
+    "fidelities",
+    "fitness",
+    "generation",
+    "history",
+    "is_valid",
+    "mutate",
+    "neighbors",
+    "newest",
+    "oldest",
+    "param",
+    "population",
+    "random",
+    "record",
+    "sample",
+    "unseen",
+    "worst",
+];
+/// Functions that Rhai handles itself, outside its packages.
+const KEYWORDS: [&str; 7] =
+    ["Fn", "call", "curry", "type_of", "is_def_var", "is_def_fn", "is_shared"];
+
+/// What the checks learn about a script on the way.
+pub struct Findings {
+    pub params: Option<Vec<String>>,
+    pub sets_defaults: bool,
+}
+
+pub struct Import {
+    pub path: String,
+    alias: String,
+    pub position: Position,
+}
+
+/// The well-formed imports of a file. [`check`] refuses the others.
+pub fn imports(ast: &AST) -> Vec<Import> {
+    let found = ast.statements().iter().filter_map(|statement| match statement {
+        Stmt::Import(import, position) => match &import.0 {
+            Expr::StringConstant(path, _) => Some(Import {
+                path: path.to_string(),
+                alias: import.1.name.to_string(),
+                position: *position,
+            }),
+            _ => None,
+        },
+        _ => None,
+    });
+    found.collect()
+}
+
+/// A function of the script, or a file's top level.
+struct Body {
+    name: Option<String>,
+    params: Vec<String>,
+    ast: AST,
+}
+
+fn bodies(ast: &AST) -> Vec<Body> {
+    let functions = ast.iter_functions().map(|function| Body {
+        name: Some(function.name.into()),
+        params: function.params.iter().map(|&name| name.into()).collect(),
+        ast: ast.clone_functions_only_filtered(|_, _, _, name, arity| {
+            name == function.name && arity == function.params.len()
+        }),
+    });
+    let top = Body { name: None, params: Vec::new(), ast: ast.clone_statements_only() };
+    std::iter::once(top).chain(functions).collect()
+}
+
+impl Body {
+    fn is(&self, name: &str) -> bool {
+        self.name.as_deref() == Some(name)
+    }
+
+    fn signature(&self) -> String {
+        format!("{}({})", self.name.as_deref().unwrap_or_default(), self.params.join(", "))
+    }
+
+    fn uses_this(&self) -> bool {
+        !self.ast.walk(&mut |path| !matches!(path.last(), Some(ASTNode::Expr(Expr::ThisPtr(_)))))
+    }
+
+    /// The variables that it declares, each with whether it is a constant.
+    fn variables(&self) -> Vec<(String, bool)> {
+        let mut names: Vec<_> = self.params.iter().map(|name| (name.clone(), false)).collect();
+        self.ast.walk(&mut |path| {
+            match path.last() {
+                Some(ASTNode::Stmt(Stmt::Var(var, flags, _))) => {
+                    names.push((var.0.name.to_string(), flags.contains(ASTFlags::CONSTANT)));
+                }
+                Some(ASTNode::Stmt(Stmt::For(each, _))) => {
+                    names.push((each.0.name.to_string(), false))
+                }
+                _ => {}
+            }
+            true
+        });
+        names
+    }
+}
+
+/// Checks a script, which is `files[0]`, and its imports.
+pub fn check(engine: &Engine, files: &[File], asts: &[AST]) -> Result<Findings> {
+    let bodies: Vec<Vec<Body>> = asts.iter().map(bodies).collect();
+    if let Some(name) = RESERVED.into_iter().find(|name| bodies[0].iter().any(|body| body.is(name)))
+    {
+        return Err(clash(name).at(files[0].excerpt(definition(&files[0], name))));
+    }
+    let built_in = LazyCell::new(|| {
+        let names = engine.collect_fn_metadata(
+            None,
+            |function| Some(function.metadata.name.to_string()),
+            true,
+        );
+        names.into_iter().chain(KEYWORDS.map(String::from)).collect()
+    });
+    let mut findings = Findings { params: Some(Vec::new()), sets_defaults: false };
+    for (index, file) in files.iter().enumerate() {
+        let checker = Checker {
+            files,
+            bodies: &bodies,
+            index,
+            imports: imports(&asts[index]),
+            built_in: &|| &*built_in,
+        };
+        let mut faults = Vec::new();
+        for body in &bodies[index] {
+            body.ast.walk(&mut |path| {
+                let fault = checker.node(body, path, &mut findings).err();
+                let sound = fault.is_none();
+                faults.extend(fault.map(|fault| (path[path.len() - 1].position(), fault)));
+                sound
+            });
+        }
+        if let Some((position, fault)) = faults.into_iter().min_by_key(|fault| fault.0) {
+            return Err(fault.at(file.excerpt(position)));
+        }
+    }
+    Ok(findings)
+}
+
+fn clash(name: &str) -> Error {
+    let hint = match name {
+        "fitness" => "to set your own fitness, call the primitive: `fitness(|m| m.validation - 0.01 * ln(m.time));`".into(),
+        _ => format!("rename your function, to `my_{name}` for example"),
+    };
+    error!("the function `{name}` clashes with the built-in `{name}`, and would capture its calls")
+        .hint(hint)
+}
+
+/// Where a function is defined, which the syntax tree does not keep.
+fn definition(file: &File, name: &str) -> Position {
+    let places = file.text.lines().zip(1..=u16::MAX).find_map(|(line, number)| {
+        let code = line.split("//").next()?;
+        let defines = |&(at, _): &(usize, &str)| {
+            code[..at].trim_end().ends_with("fn")
+                && code[at + name.len()..].trim_start().starts_with('(')
+        };
+        let (at, _) = code.match_indices(name).find(defines)?;
+        Some(Position::new(number, u16::try_from(code[..at].chars().count() + 1).ok()?))
+    });
+    places.unwrap_or(Position::START)
+}
+
+struct Checker<'a> {
+    files: &'a [File],
+    bodies: &'a [Vec<Body>],
+    index: usize,
+    imports: Vec<Import>,
+    built_in: &'a dyn Fn() -> &'a BTreeSet<String>,
+}
+
+impl Checker<'_> {
+    /// The functions that this file can call: its own, and the main script's.
+    fn functions(&self) -> impl Iterator<Item = &Body> {
+        let main = if self.index == 0 { &[][..] } else { &self.bodies[0] };
+        self.bodies[self.index].iter().chain(main)
+    }
+
+    fn node(&self, body: &Body, path: &[ASTNode], findings: &mut Findings) -> Result<()> {
+        match path[path.len() - 1] {
+            ASTNode::Expr(Expr::FnCall(call, _)) | ASTNode::Stmt(Stmt::FnCall(call, _)) => {
+                findings.note(call, false);
+                match call.op_token {
+                    Some(_) => operator(call),
+                    None if call.namespace.is_empty() => self.call(call, false),
+                    None => self.module_call(call),
+                }
+            }
+            ASTNode::Expr(Expr::MethodCall(call, _)) => {
+                findings.note(call, true);
+                self.call(call, true)
+            }
+            ASTNode::Expr(Expr::Variable(variable, None, _))
+                if variable.0.is_none() && variable.2.is_empty() =>
+            {
+                self.variable(body, &variable.1)
+            }
+            ASTNode::Stmt(Stmt::Assignment(assignment))
+                if assignment.0.get_op_assignment_info().is_some_and(|info| info.5 == "^") =>
+            {
+                Err(caret_is_xor())
+            }
+            ASTNode::Stmt(Stmt::Import(import, _))
+                if body.name.is_some()
+                    || path.len() > 1
+                    || !matches!(import.0, Expr::StringConstant(..)) =>
+            {
+                Err(error!(
+                    "an import must stand at the top level and name its file in plain quotes"
+                )
+                .hint("as in `import \"std/select\" as select;`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn call(&self, call: &FnCallExpr, is_method: bool) -> Result<()> {
+        let (name, arity) = (&call.name[..], call.args.len());
+        let primitive = Primitive::named(name);
+        let built_in = || (self.built_in)().contains(name);
+        // As a method, a script's function gets the receiver as `this` and not as an argument.
+        if let Some(own) = self.functions().find(|own| own.is(name) && own.params.len() == arity) {
+            let captures = is_method && !own.uses_this() && (primitive.is_some() || built_in());
+            return if captures { Err(clash(name)) } else { Ok(()) };
+        }
+        let arity = arity + usize::from(is_method);
+        if primitive.is_some_and(|primitive| primitive.arities().any(|known| known == arity))
+            || built_in()
+        {
+            return Ok(());
+        }
+        if is_method && self.may_be_stored_closure(name) {
+            return Ok(());
+        }
+        let own: Vec<String> =
+            self.functions().filter(|own| own.is(name)).map(Body::signature).collect();
+        if is_method && !own.is_empty() {
+            return Err(error!("a script's own function cannot be called with a dot")
+                .hint(format!("write {}", own.join(" or "))));
+        }
+        let usage = if own.is_empty() {
+            primitive.map(Primitive::usage)
+        } else {
+            Some(format!("usage: {}", own.join(" or ")))
+        };
+        if let Some(usage) = usage {
+            return Err(error!("`{name}` does not take {}", arguments(arity)).hint(usage));
+        }
+        let mut known: Vec<&str> = Primitive::all().map(Primitive::name).collect();
+        known.extend(self.functions().filter_map(|own| own.name.as_deref()));
+        let near = closest(name, known)
+            .or_else(|| closest(name, (self.built_in)().iter().map(|name| &name[..])));
+        let is_variable = || {
+            self.bodies[self.index].iter().flat_map(Body::variables).any(|known| known.0 == name)
+        };
+        let hint = match near {
+            _ if is_variable() => {
+                format!("to call the closure in a variable, write `{name}.call(…)`")
+            }
+            _ if name == "timestamp" => {
+                "scripts have no clock, so that a run repeats exactly".into()
+            }
+            Some(near) => match Primitive::named(near) {
+                Some(primitive) => format!("did you mean `{near}`?\n{}", primitive.usage()),
+                None => format!("did you mean `{near}`?"),
+            },
+            None => "docs/reference.md lists the primitives".into(),
+        };
+        Err(error!("unknown function `{name}`").hint(hint))
+    }
+
+    /// Whether `x.name()` may call a closure that a map holds under that name.
+    fn may_be_stored_closure(&self, name: &str) -> bool {
+        let mentions = |node: &ASTNode| match node {
+            ASTNode::Expr(Expr::Map(map, _)) => map.1.contains_key(name),
+            ASTNode::Expr(Expr::Property(property, _)) => property.2 == name,
+            _ => false,
+        };
+        self.bodies
+            .iter()
+            .flatten()
+            .any(|body| !body.ast.walk(&mut |path| !path.last().is_some_and(mentions)))
+    }
+
+    fn module_call(&self, call: &FnCallExpr) -> Result<()> {
+        let (alias, name) = (call.namespace.root(), &call.name[..]);
+        let Some(import) = self.imports.iter().rfind(|import| import.alias == alias) else {
+            return Err(error!("no module is imported as `{alias}`")
+                .hint(format!("import it first, as in `import \"std/{alias}\" as {alias};`")));
+        };
+        let module = &self.bodies[self.files[self.index].imports[&import.path]];
+        let named: Vec<&Body> = module.iter().filter(|own| own.is(name)).collect();
+        if call.namespace.path.len() > 1
+            || named.iter().any(|own| own.params.len() == call.args.len())
+        {
+            Ok(())
+        } else if let Some(own) = named.first() {
+            Err(error!("`{alias}::{name}` does not take {}", arguments(call.args.len()))
+                .hint(format!("usage: {alias}::{}", own.signature())))
+        } else {
+            let known = module
+                .iter()
+                .filter_map(|own| own.name.as_deref())
+                .filter(|name| !name.contains('$'));
+            Err(Error::unknown("function", name, BTreeSet::from_iter(known)))
+        }
+    }
+
+    fn variable(&self, body: &Body, name: &str) -> Result<()> {
+        // What a closure captures is among its parameters.
+        if body.params.iter().any(|param| param == name) || self.functions().any(|own| own.is(name))
+        {
+            return Ok(());
+        }
+        let top_level =
+            self.bodies[self.index][0].variables().into_iter().find(|known| known.0 == name);
+        let local = body.variables();
+        let hint = match top_level {
+            _ if local.iter().any(|known| known.0 == name) => {
+                "it exists only after its `let`, and only inside that block".into()
+            }
+            Some((_, true)) => format!(
+                "a function cannot see top-level variables; write `global::{name}` for this constant"
+            ),
+            Some((_, false)) => format!(
+                "a function cannot see top-level variables: pass `{name}` as an argument, or make it a `const` and write `global::{name}`"
+            ),
+            None if Primitive::named(name).is_some() => {
+                format!("`{name}` is a function: call it, or pass it on as `|x| {name}(x)`")
+            }
+            None => {
+                match closest(name, local.iter().map(|known| &known.0[..]).chain(["true", "false"]))
+                {
+                    Some(near) => format!("did you mean `{near}`?"),
+                    None => format!("declare it first, with `let {name} = …;`"),
+                }
+            }
+        };
+        Err(error!("unknown variable `{name}`").hint(hint))
+    }
+}
+
+fn arguments(count: usize) -> String {
+    format!("{count} argument{}", if count == 1 { "" } else { "s" })
+}
+
+fn caret_is_xor() -> Error {
+    error!("`^` is not a power in Rhai, but exclusive or")
+        .hint("write `**` for a power, as in `2 ** 3`; for bits, write `xor(a, b)`")
+}
+
+fn operator(call: &FnCallExpr) -> Result<()> {
+    match (&call.name[..], &call.args[..]) {
+        ("^", _) => Err(caret_is_xor()),
+        ("/", [Expr::IntegerConstant(a, _), Expr::IntegerConstant(b, _)])
+            if a.checked_rem(*b).is_some_and(|rest| rest != 0) =>
+        {
+            Err(error!(
+                "`{a} / {b}` divides whole numbers, so it drops the remainder and gives {}",
+                a / b
+            )
+            .hint(format!("write `{a}.0 / {b}` for {}", *a as f64 / *b as f64)))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Findings {
+    fn note(&mut self, call: &FnCallExpr, is_method: bool) {
+        match (&call.name[..], call.args.first(), &mut self.params) {
+            ("defaults", ..) => self.sets_defaults = true,
+            ("param", Some(Expr::StringConstant(name, _)), Some(names)) if !is_method => {
+                if !names.iter().any(|known| known == name) {
+                    names.push(name.to_string());
+                }
+            }
+            ("param", ..) => self.params = None,
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! `x.name` and `x[gene]` on cells and individuals. Which there are depends on the benchmark.
+
+use std::rc::Rc;
+
+use rhai::{Dynamic, Engine, EvalAltResult, Position};
+
+use super::call::whole;
+use super::host::Host;
+use super::values::{Unseen, as_cell, cell_of, population, position, to_dynamic, to_value};
+use super::{Fallible, diagnose};
+use crate::evaluator::Benchmark;
+use crate::search::{Candidate, Individual, Property, Search};
+use crate::space::{Cell, Genome, Space, Value};
+use crate::{Error, Result};
+
+pub fn register(engine: &mut Engine, host: &Rc<Host>, benchmark: &Benchmark) {
+    // In reverse, so that the first property with a name is the one that stays.
+    for (name, property) in Property::all(benchmark).collect::<Vec<_>>().into_iter().rev() {
+        getter(engine, host, name, move |search, &individual| {
+            search.read(individual, property).map(to_dynamic)
+        });
+        if property.is_free() {
+            getter(engine, host, name, move |search, candidate: &Candidate| {
+                search.read_free(&candidate.cell, property).map(to_dynamic)
+            });
+        }
+    }
+    getter(engine, host, "cell", |_, candidate: &Candidate| Ok(Dynamic::from(candidate.clone())));
+    getter(engine, host, "cell", |search, &individual| {
+        Ok(Dynamic::from(cell_of(search, individual)))
+    });
+    getter(engine, host, "parents", |search, &individual| {
+        Ok(population(Vec::from_iter(
+            search.candidate(individual).parents().map(|index| search.individual(index)),
+        )))
+    });
+    getter(engine, host, "len", |search, _: &Unseen| Ok((search.unseen_count() as i64).into()));
+
+    // Rhai sends the properties that it does not know to the indexer as well.
+    indexer::<Candidate>(engine, host);
+    indexer::<Individual>(engine, host);
+    let [for_cell, for_individual] = [(); 2].map(|()| host.clone());
+    engine.register_indexer_set(
+        move |candidate: &mut Candidate, gene: Dynamic, value: Dynamic| -> Fallible<()> {
+            let search = for_cell.search()?;
+            let space = search.benchmark().domain().space();
+            let genome = if gene.as_immutable_string_ref().is_ok_and(|name| *name == "genes") {
+                from_genes(space, &value)?
+            } else {
+                // After `cell.ops.len()` Rhai tries to store `ops` back, and ignores only this error.
+                let unwritable = |error| {
+                    EvalAltResult::ErrorIndexingType(diagnose::flatten(&error), Position::NONE)
+                };
+                with_gene(
+                    space,
+                    candidate.cell.genome(),
+                    gene_index(space, &gene).map_err(unwritable)?,
+                    &value,
+                )?
+            };
+            candidate.cell = Cell::new(space, genome);
+            Ok(())
+        },
+    );
+    engine.register_set(
+        "cell",
+        move |individual: &mut Individual, changed: Candidate| -> Fallible<()> {
+            if for_individual.search()?.candidate(*individual).cell.genome()
+                != changed.cell.genome()
+            {
+                return Err(error!("an individual's cell cannot change")
+                    .hint("take a copy to change: `let child = x.cell;`")
+                    .into());
+            }
+            Ok(())
+        },
+    );
+}
+
+fn getter<T: Clone + 'static>(
+    engine: &mut Engine,
+    host: &Rc<Host>,
+    name: &str,
+    read: impl Fn(&Search, &T) -> Result<Dynamic> + 'static,
+) {
+    let host = host.clone();
+    engine.register_get(name, move |value: &mut T| -> Fallible {
+        Ok(read(&*host.search()?, value)?)
+    });
+}
+
+fn indexer<T: Clone + 'static>(engine: &mut Engine, host: &Rc<Host>) {
+    let host = host.clone();
+    engine.register_indexer_get(move |owner: &mut T, key: Dynamic| -> Fallible {
+        Ok(lookup(&*host.search()?, &Dynamic::from(owner.clone()), &key)?)
+    });
+}
+
+/// A gene, by its name or index, or else a property of a cell or an individual.
+pub fn lookup(search: &Search, owner: &Dynamic, key: &Dynamic) -> Result<Dynamic> {
+    let space = search.benchmark().domain().space();
+    let cell = as_cell(search, owner)
+        .ok_or_else(|| error!("only cells and individuals have `{key}`"))?
+        .cell;
+    let individual = owner.read_lock::<Individual>().map(|individual| *individual);
+    let value = match (gene_index(space, key), key.as_immutable_string_ref()) {
+        (Ok(gene), _) => space.genes()[gene].value(space.get(cell.genome(), gene)),
+        (Err(error), Err(_)) => return Err(error),
+        (Err(_), Ok(name)) => {
+            let property = search.property(&name, individual.is_some())?;
+            individual.map_or_else(
+                || search.read_free(&cell, property),
+                |individual| search.read(individual, property),
+            )?
+        }
+    };
+    Ok(to_dynamic(value))
+}
+
+pub fn gene_index(space: &dyn Space, gene: &Dynamic) -> Result<usize> {
+    let names = || space.genes().iter().map(|gene| gene.name());
+    if let Ok(name) = gene.as_immutable_string_ref() {
+        return names()
+            .position(|known| known == *name)
+            .ok_or_else(|| Error::unknown("gene", &name, names()));
+    }
+    let count = space.genes().len();
+    let index = gene.as_int().ok().or_else(|| whole(gene.as_float().ok()?));
+    index.and_then(|index| position(index, count)).ok_or_else(|| {
+        error!("there is no gene {gene}")
+            .hint(format!("give a gene's name, or an index from 0 to {}", count - 1))
+    })
+}
+
+pub fn with_gene(
+    space: &dyn Space,
+    genome: &Genome,
+    gene: usize,
+    value: &Dynamic,
+) -> Result<Genome> {
+    let value = to_value(value).unwrap_or_else(|| Value::Text(value.to_string()));
+    Ok(space.set(genome, gene, space.genes()[gene].code(&value)?))
+}
+
+/// The genome for an array of all the genes' values, or a map from all their names.
+pub fn from_genes(space: &dyn Space, genes: &Dynamic) -> Result<Genome> {
+    let values: Vec<(usize, Dynamic)> = match genes.as_map_ref() {
+        Ok(map) => {
+            let entry = |(name, value): (&rhai::Identifier, &Dynamic)| {
+                Ok((gene_index(space, &name.into())?, value.clone()))
+            };
+            map.iter().map(entry).collect::<Result<_>>()?
+        }
+        Err(_) => genes
+            .as_array_ref()
+            .map(|values| values.iter().cloned().enumerate().collect())
+            .unwrap_or_default(),
+    };
+    if values.len() != space.genes().len() {
+        return Err(error!("a cell here has {} genes, not {}", space.genes().len(), values.len())
+            .hint("`genes()` lists them"));
+    }
+    values
+        .iter()
+        .try_fold(space.blank(), |genome, (gene, value)| with_gene(space, &genome, *gene, value))
+}

@@ -1,0 +1,211 @@
+//! A script and all that it imports, read once, so that running it opens no file.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use include_dir::{Dir, include_dir};
+use rhai::{AST, Engine, Position};
+use serde::{Deserialize, Serialize};
+
+use super::{diagnose, language, lint};
+use crate::error::Excerpt;
+use crate::{Error, Result};
+
+static SHIPPED: Dir = include_dir!("$CARGO_MANIFEST_DIR/scripts");
+static STDLIB: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib");
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+const MAX_FILES: usize = 200;
+
+/// A search policy that has passed the checks that need no benchmark.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Script {
+    name: String,
+    /// The script itself, and then its imports.
+    pub(super) files: Vec<File>,
+    /// The names given to `param`, unless some are computed.
+    pub(super) params: Option<Vec<String>>,
+    pub(super) sets_defaults: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct File {
+    pub name: String,
+    pub text: String,
+    /// For each path after `import`, an index into the script's files.
+    pub imports: BTreeMap<String, usize>,
+}
+
+fn built_in(folder: &'static Dir) -> impl Iterator<Item = (&'static str, &'static str)> {
+    folder
+        .files()
+        .filter_map(|file| file.path().to_str()?.strip_suffix(".rhai").zip(file.contents_utf8()))
+}
+
+impl Script {
+    /// The name and text of each script that is built in.
+    pub fn shipped() -> impl Iterator<Item = (&'static str, &'static str)> {
+        built_in(&SHIPPED)
+    }
+
+    /// Opens a shipped script by its name, or a file by its path.
+    pub fn open(script: &str) -> Result<Self> {
+        if let Some((name, text)) = Self::shipped().find(|&(name, _)| name == script) {
+            return Loader::load(name, &format!("scripts/{name}.rhai"), text.into(), None);
+        }
+        let path = Path::new(script);
+        if !path.exists() && path.extension().is_none() && path.components().count() == 1 {
+            let files = std::fs::read_dir(".").into_iter().flatten().flatten();
+            let files = files.filter_map(|file| file.file_name().into_string().ok());
+            let shipped = Self::shipped().map(|(name, _)| name.to_owned());
+            return Err(Error::unknown(
+                "script",
+                script,
+                shipped.chain(files.filter(|name| name.ends_with(".rhai"))),
+            ));
+        }
+        Loader::load(script, script, read(path)?, path.parent())
+    }
+
+    /// A script with this text, which may import only from `std`.
+    pub fn from_text(name: &str, text: &str) -> Result<Self> {
+        Loader::load(name, name, text.trim_start_matches('\u{feff}').into(), None)
+    }
+
+    /// Its name or path, as it was given.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+fn read(path: &Path) -> Result<String> {
+    let file = std::fs::File::open(path).map_err(Error::io("open", path))?;
+    let mut bytes = Vec::new();
+    let decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
+    decoder.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        bail!(
+            "{} is larger than {} MB, which is the limit for a script",
+            path.display(),
+            MAX_FILE_BYTES >> 20
+        );
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+impl File {
+    pub fn compile(&self, engine: &Engine) -> Result<AST> {
+        let mut ast = engine.compile(&self.text).map_err(|error| diagnose::syntax(self, &error))?;
+        ast.set_source(&self.name);
+        Ok(ast)
+    }
+
+    /// The text from a position on.
+    pub fn text_at(&self, position: Position) -> &str {
+        let line = self.text.split_inclusive('\n').take(position.line().unwrap_or(1) - 1);
+        let rest = &self.text[line.map(str::len).sum()..];
+        let before =
+            rest.chars().take_while(|&c| c != '\n').take(position.position().unwrap_or(1) - 1);
+        &rest[before.map(char::len_utf8).sum()..]
+    }
+
+    /// The word or the sign at a position, for an error to point at.
+    pub fn excerpt(&self, position: Position) -> Excerpt {
+        let rest = self.text_at(position);
+        let start = self.text.len() - rest.len();
+        let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
+        let sign = rest.chars().next().filter(|&c| c != '\n').map_or(0, char::len_utf8);
+        Excerpt {
+            file: self.name.clone(),
+            text: self.text.clone(),
+            span: start..start + word.max(sign),
+        }
+    }
+}
+
+struct Loader {
+    engine: Engine,
+    files: Vec<File>,
+    asts: Vec<AST>,
+    /// What each file is on disk, so that two ways to spell its path load it once.
+    identities: Vec<PathBuf>,
+    /// The files whose imports are being loaded.
+    open: Vec<usize>,
+}
+
+impl Loader {
+    fn load(name: &str, file: &str, text: String, folder: Option<&Path>) -> Result<Script> {
+        language::on_deep_stack(|| {
+            let (files, asts, identities, open) = Default::default();
+            let mut loader = Self { engine: language::engine(), files, asts, identities, open };
+            let identity = folder.and_then(|_| Path::new(file).canonicalize().ok());
+            loader.add(file, identity.unwrap_or_default(), text, folder)?;
+            let found = lint::check(&loader.engine, &loader.files, &loader.asts)?;
+            Ok(Script {
+                name: name.into(),
+                files: loader.files,
+                params: found.params,
+                sets_defaults: found.sets_defaults,
+            })
+        })
+    }
+
+    fn add(
+        &mut self,
+        name: &str,
+        identity: PathBuf,
+        text: String,
+        folder: Option<&Path>,
+    ) -> Result<usize> {
+        let index = self.files.len();
+        let file =
+            File { name: name.into(), text: text.replace("\r\n", "\n"), imports: BTreeMap::new() };
+        let ast = file.compile(&self.engine)?;
+        let imports = lint::imports(&ast);
+        self.files.push(file);
+        self.asts.push(ast);
+        self.identities.push(identity);
+        self.open.push(index);
+        for import in imports {
+            let at = self.files[index].excerpt(import.position);
+            let module = self.import(&import.path, folder).map_err(|error| error.at(at))?;
+            self.files[index].imports.insert(import.path, module);
+        }
+        self.open.pop();
+        Ok(index)
+    }
+
+    fn import(&mut self, path: &str, folder: Option<&Path>) -> Result<usize> {
+        let stem = path.strip_suffix(".rhai").unwrap_or(path);
+        let (file, identity, text) = if let Some(module) = stem.strip_prefix("std/") {
+            let known = || built_in(&STDLIB).map(|(name, _)| format!("std/{name}"));
+            let found = built_in(&STDLIB).find(|&(name, _)| name == module);
+            let (_, text) = found.ok_or_else(|| Error::unknown("module", path, known()))?;
+            (PathBuf::from(format!("{stem}.rhai")), PathBuf::from(stem), Some(text))
+        } else {
+            let folder =
+                folder.ok_or_else(|| error!("only a script in a file can import `{path}`"))?;
+            let file = folder.join(format!("{stem}.rhai"));
+            let identity = file.canonicalize().map_err(Error::io("import", &file))?;
+            if identity.extension().is_none_or(|extension| extension != "rhai") {
+                bail!("{} is a link to something other than a .rhai file", file.display());
+            }
+            (file, identity, None)
+        };
+        match self.identities.iter().position(|known| *known == identity) {
+            Some(index) if self.open.contains(&index) => {
+                bail!("`{path}` imports itself, directly or through other files")
+            }
+            Some(index) => Ok(index),
+            None if self.files.len() == MAX_FILES => {
+                bail!("a script may import at most {MAX_FILES} files")
+            }
+            None => match text {
+                Some(text) => self.add(&file.to_string_lossy(), identity, text.into(), None),
+                None => self.add(&file.to_string_lossy(), identity, read(&file)?, file.parent()),
+            },
+        }
+    }
+}

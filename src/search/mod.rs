@@ -1,0 +1,302 @@
+//! One search: its budget, its random numbers and the record of what it paid for.
+
+mod budget;
+mod pareto;
+mod population;
+mod property;
+mod results;
+pub mod statistics;
+mod trace;
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use rand::SeedableRng;
+
+pub use budget::{Budget, Ending};
+pub use pareto::{crowding, fronts};
+pub use population::{Individual, Order, Population};
+pub use property::Property;
+pub use results::{Answer, Results, Stop, Trial};
+pub use trace::{Evaluation, Generation, Improvement, Point, Trace};
+
+use crate::Result;
+use crate::evaluator::{Benchmark, Evaluator, Job, Noise, Outcome, mix};
+use crate::space::{Cell, Domain, Random};
+
+/// What all the trials of a run have in common, besides the script and the benchmark.
+#[derive(Debug, Clone, Copy)]
+pub struct Settings {
+    /// When a search ends.
+    pub budget: Budget,
+    /// What a table answers for a cell with several runs.
+    pub noise: Noise,
+    /// Whether the script may read test accuracy.
+    pub allow_test: bool,
+    /// Whether to keep a [`Trace`].
+    pub trace: bool,
+    /// How many evaluations, from the first on, that trace lists one by one.
+    pub traced_evaluations: usize,
+}
+
+/// A cell, and the evaluations that it was bred from.
+#[derive(Debug, Clone)]
+pub struct Candidate {
+    /// The cell.
+    pub cell: Cell,
+    parents: [u32; 2],
+}
+
+/// In place of an evaluation's index: none.
+const NONE: u32 = u32::MAX;
+
+impl Candidate {
+    /// A cell bred from the first two of `parents`.
+    pub fn bred(cell: Cell, parents: impl IntoIterator<Item = usize>) -> Self {
+        let mut parents = parents.into_iter().map(|index| index as u32);
+        let first = parents.next().unwrap_or(NONE);
+        Self { cell, parents: [first, parents.find(|&other| other != first).unwrap_or(NONE)] }
+    }
+
+    /// The indices of the evaluations that it was bred from.
+    pub fn parents(&self) -> impl Iterator<Item = usize> + use<> {
+        self.parents.into_iter().filter(|&index| index != NONE).map(|index| index as usize)
+    }
+}
+
+impl From<Cell> for Candidate {
+    fn from(cell: Cell) -> Self {
+        Self { cell, parents: [NONE; 2] }
+    }
+}
+
+/// One evaluation. Ten million of these must fit well within a gigabyte.
+struct Record {
+    candidate: Candidate,
+    outcome: Outcome,
+    fitness: f64,
+    /// The evaluation of the same cell before this one.
+    previous: u32,
+    level: u16,
+}
+
+/// What is known of a cell that was evaluated.
+#[derive(Clone, Copy)]
+struct Seen {
+    times: u32,
+    latest: u32,
+}
+
+/// The state of one trial.
+pub struct Search {
+    benchmark: Arc<Benchmark>,
+    evaluator: Box<dyn Evaluator>,
+    settings: Settings,
+    seed: u64,
+    random: Random,
+    records: Vec<Record>,
+    seen: HashMap<u64, Seen>,
+    /// The number of `seen` cells that are valid: a table may have others at low fidelities only.
+    valid_seen: u64,
+    time_metric: Option<usize>,
+    cost: f64,
+    leader: Option<Individual>,
+    /// The script's own answer, with its evaluation if it has one.
+    recommended: Option<(Cell, Option<Individual>)>,
+    custom_fitness: bool,
+    log: trace::Log,
+}
+
+impl Search {
+    /// A search that has spent nothing yet.
+    pub fn new(benchmark: Arc<Benchmark>, settings: Settings, seed: u64) -> Self {
+        let mut records = Vec::new();
+        // Growing by doubling would need the memory twice. Untouched pages cost nothing.
+        if let (Some(evals), None) = (settings.budget.evals, settings.budget.time) {
+            _ = records.try_reserve_exact(evals as usize);
+        }
+        Self {
+            evaluator: benchmark.evaluator(settings.noise),
+            time_metric: benchmark.metric("time"),
+            benchmark,
+            settings,
+            seed,
+            random: Random::seed_from_u64(seed),
+            records,
+            seen: HashMap::default(),
+            valid_seen: 0,
+            cost: 0.0,
+            leader: None,
+            recommended: None,
+            custom_fitness: false,
+            log: trace::Log::default(),
+        }
+    }
+
+    /// What is searched.
+    pub fn benchmark(&self) -> &Benchmark {
+        &self.benchmark
+    }
+
+    /// The script's stream of random numbers. A table's noise has a stream of its own.
+    pub fn random(&mut self) -> &mut Random {
+        &mut self.random
+    }
+
+    /// What the operators need: the domain, the random numbers, and a test for unseen cells.
+    pub fn breeding(&mut self) -> (&Domain, &mut Random, impl Fn(&Cell) -> bool) {
+        let seen = &self.seen;
+        let is_unseen = move |cell: &Cell| cell.id().is_none_or(|id| !seen.contains_key(&id));
+        (self.benchmark.domain(), &mut self.random, is_unseen)
+    }
+
+    /// Whether the cell, in any numbering and at any fidelity, has been evaluated.
+    pub fn has_seen(&self, cell: &Cell) -> bool {
+        cell.id().is_some_and(|id| self.seen.contains_key(&id))
+    }
+
+    /// The number of valid cells not yet evaluated.
+    pub fn unseen_count(&self) -> u64 {
+        self.benchmark.domain().size() - self.valid_seen
+    }
+
+    /// Whether every valid cell has been evaluated at this fidelity.
+    pub fn has_everything_at(&self, level: usize) -> bool {
+        let has = |cell: Cell| self.evaluations_of(&cell).any(|known| known.level() == level);
+        self.unseen_count() == 0 && self.benchmark.domain().cells().all(has)
+    }
+
+    /// The number of evaluations so far.
+    pub fn evals(&self) -> usize {
+        self.records.len()
+    }
+
+    /// Which part of the budget is spent, if any is.
+    pub fn spent(&self) -> Option<Ending> {
+        self.settings.budget.spent(self.evals(), self.cost)
+    }
+
+    /// The share of the budget used, from 0 to 1.
+    pub fn progress(&self) -> f64 {
+        self.settings.budget.progress(self.evals(), self.cost)
+    }
+
+    /// The memory that the record of the search takes, in bytes.
+    pub fn footprint(&self) -> usize {
+        let seen = self.seen.capacity() * (size_of::<(u64, Seen)>() + 4);
+        self.records.capacity() * (size_of::<Record>() + size_of::<Individual>())
+            + seen
+            + self.log.footprint()
+    }
+
+    /// Fails if [`Search::pay`] would, without spending anything.
+    pub fn check(&self, cell: &Cell, level: usize) -> Result<()> {
+        self.benchmark.domain().identify(cell)?;
+        self.evaluator.check(Job { cell, level, seed: 0 })
+    }
+
+    /// Evaluates a cell and charges the budget. The result counts once [`Search::settle`] has it.
+    pub fn pay(&mut self, candidate: Candidate, level: usize) -> Result<Individual> {
+        let (cell, domain) = (&candidate.cell, self.benchmark.domain());
+        let id = domain.identify(cell)?;
+        let before = self.seen.get(&id).copied().unwrap_or(Seen { times: 0, latest: NONE });
+        // Scripts that share a seed get the same draw for a cell, whatever else they evaluate.
+        let seed = mix([self.seed, id, before.times.into()]);
+        let outcome = self.evaluator.evaluate(Job { cell, level, seed })?;
+        let time = self
+            .time_metric
+            .map_or(f64::NAN, |metric| self.evaluator.metric(outcome, level, metric));
+        if time.is_nan() && self.settings.budget.time.is_some() {
+            let (name, text) = (self.benchmark.name(), domain.space().text(cell.genome()));
+            return Err(error!("{name} has no training time for the cell {text}")
+                .hint("use --evals, not --time"));
+        }
+        self.cost += time;
+        self.valid_seen += u64::from(before.times == 0 && domain.contains(cell));
+        let (index, level) = (self.records.len() as u32, level as u16);
+        self.seen.insert(id, Seen { times: before.times + 1, latest: index });
+        self.records.push(Record {
+            candidate,
+            outcome,
+            fitness: f64::NAN,
+            previous: before.latest,
+            level,
+        });
+        Ok(self.individual(index as usize))
+    }
+
+    /// The fitness that the benchmark gives a result unless the script has its own.
+    pub fn default_fitness(&self, individual: Individual) -> f64 {
+        self.metric(individual, 0)
+    }
+
+    /// Declares that fitness is the script's own, so that regret means nothing.
+    pub fn use_custom_fitness(&mut self) {
+        self.custom_fitness = true;
+    }
+
+    /// Gives a result its fitness, which must not be NaN.
+    pub fn settle(&mut self, paid: Individual, fitness: f64) -> Individual {
+        // Adding zero makes -0 equal to 0 in rankings.
+        self.records[paid.index()].fitness = fitness + 0.0;
+        let individual = self.individual(paid.index());
+        let leads =
+            |leader: Individual| (individual.level(), fitness) > (leader.level(), leader.fitness());
+        let leads = self.leader.is_none_or(leads);
+        if leads {
+            self.leader = Some(individual);
+        }
+        if self.settings.trace {
+            self.log_evaluation(individual, leads && self.recommended.is_none());
+        }
+        individual
+    }
+
+    /// The evaluation with this index.
+    pub fn individual(&self, index: usize) -> Individual {
+        let record = &self.records[index];
+        Individual::new(index as u32, record.level, record.fitness)
+    }
+
+    /// The cell that an individual is an evaluation of, with its parents.
+    pub fn candidate(&self, individual: Individual) -> &Candidate {
+        &self.records[individual.index()].candidate
+    }
+
+    fn metric(&self, individual: Individual, metric: usize) -> f64 {
+        self.evaluator.metric(self.records[individual.index()].outcome, individual.level(), metric)
+    }
+
+    /// The evaluations of a cell, from the latest back.
+    pub fn evaluations_of(&self, cell: &Cell) -> impl Iterator<Item = Individual> {
+        let latest = cell.id().and_then(|id| self.seen.get(&id)).map(|seen| seen.latest);
+        let earlier = |&index: &u32| {
+            Some(self.records[index as usize].previous).filter(|&index| index != NONE)
+        };
+        std::iter::successors(latest, earlier).map(|index| self.individual(index as usize))
+    }
+
+    /// Makes a cell the search's answer, in place of the leader.
+    pub fn recommend(&mut self, cell: Cell, evaluation: Option<Individual>) -> Result<()> {
+        self.check(&cell, self.benchmark.fidelities().len() - 1)?;
+        let evaluation = evaluation.or_else(|| {
+            self.evaluations_of(&cell).max_by_key(|found| (found.level(), found.index()))
+        });
+        self.recommended = Some((cell, evaluation));
+        if self.settings.trace {
+            self.log_improvement();
+        }
+        Ok(())
+    }
+
+    /// The search's answer so far, with its evaluation if it has one.
+    fn answer(&self) -> Option<(&Cell, Option<Individual>)> {
+        let recommended = self.recommended.as_ref().map(|(cell, evaluation)| (cell, *evaluation));
+        recommended.or(self.leader.map(|leader| (&self.candidate(leader).cell, Some(leader))))
+    }
+
+    /// The fittest individual at the highest fidelity evaluated.
+    pub fn leader(&self) -> Option<Individual> {
+        self.leader
+    }
+}

@@ -1,0 +1,370 @@
+//! Individuals, and lists of them that pick their best, worst, oldest and newest cheaply.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use rand::RngExt;
+
+use crate::Result;
+use crate::space::Random;
+
+/// Above this size, a population that is ranked again and again keeps an index.
+const INDEXED_SIZE: usize = 256;
+/// The rankings after which building that index has paid for itself.
+const RANKINGS_BEFORE_INDEX: u32 = 16;
+/// Up to this many individuals are drawn by trying again after a repeat.
+const SMALL_DRAW: usize = 32;
+
+/// One evaluation. Its cell and metrics are with the [`Search`](super::Search) that paid for it.
+#[derive(Debug, Clone, Copy)]
+pub struct Individual {
+    index: u32,
+    level: u16,
+    fitness: f64,
+}
+
+impl Individual {
+    pub(super) fn new(index: u32, level: u16, fitness: f64) -> Self {
+        Self { index, level, fitness }
+    }
+
+    /// Its place in the order of evaluation, from 0.
+    pub fn index(self) -> usize {
+        self.index as usize
+    }
+
+    /// An index into the benchmark's fidelities.
+    pub fn level(self) -> usize {
+        self.level.into()
+    }
+
+    /// Higher is better.
+    pub fn fitness(self) -> f64 {
+        self.fitness
+    }
+}
+
+/// Who comes first. Ties in fitness go to the older individual.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    /// Highest fitness.
+    Best,
+    /// Lowest fitness.
+    Worst,
+    /// Evaluated first.
+    Oldest,
+    /// Evaluated last.
+    Newest,
+}
+
+/// Sorts individuals into an [`Order`], and names one evaluation.
+type Rank = u128;
+
+impl Order {
+    fn rank(self, individual: &Individual) -> Rank {
+        let bits = individual.fitness.to_bits();
+        let ascending = bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
+        let key = match self {
+            Self::Best => !ascending,
+            Self::Worst => ascending,
+            Self::Oldest => 0,
+            Self::Newest => (!individual.index).into(),
+        };
+        Rank::from(key) << 32 | Rank::from(individual.index)
+    }
+}
+
+/// The members in one order, each with the number of times that it is a member.
+#[derive(Debug, Clone)]
+struct Index {
+    order: Order,
+    members: BTreeMap<Rank, (Individual, usize)>,
+}
+
+impl Index {
+    fn insert(&mut self, individual: Individual) {
+        self.members.entry(self.order.rank(&individual)).or_insert((individual, 0)).1 += 1;
+    }
+
+    fn remove(&mut self, individual: Individual) {
+        let rank = self.order.rank(&individual);
+        if let Some((individual, times @ 2..)) = self.members.remove(&rank) {
+            self.members.insert(rank, (individual, times - 1));
+        }
+    }
+}
+
+/// A list of individuals. One evaluation may stand in it several times.
+#[derive(Debug, Clone, Default)]
+pub struct Population {
+    members: VecDeque<Individual>,
+    /// Whether the members may be out of evaluation order.
+    shuffled: bool,
+    /// Whether the members may differ in fidelity.
+    mixed: bool,
+    rankings: u32,
+    indices: Vec<Index>,
+}
+
+impl Population {
+    /// The number of members.
+    pub fn len(&self) -> usize {
+        self.members.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.members.is_empty()
+    }
+
+    /// The member at a position.
+    pub fn get(&self, position: usize) -> Option<Individual> {
+        self.members.get(position).copied()
+    }
+
+    /// The members, in the order in which they were added.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Individual> + Clone {
+        self.members.iter().copied()
+    }
+
+    /// Adds a member at the end.
+    pub fn add(&mut self, individual: Individual) {
+        if let Some(last) = self.members.back() {
+            self.shuffled |= last.index > individual.index;
+            self.mixed |= last.level != individual.level;
+        }
+        self.indices.iter_mut().for_each(|index| index.insert(individual));
+        self.members.push_back(individual);
+    }
+
+    /// Whether this evaluation is a member.
+    pub fn has(&self, individual: Individual) -> bool {
+        self.position(individual).is_some()
+    }
+
+    fn position(&self, individual: Individual) -> Option<usize> {
+        let is_it = |member: &Individual| member.index == individual.index;
+        if self.shuffled || self.members.front().is_some_and(is_it) {
+            self.members.iter().position(is_it)
+        } else {
+            self.members.binary_search_by_key(&individual.index, |member| member.index).ok()
+        }
+    }
+
+    /// Removes this evaluation once, leaving other evaluations of its cell. False if it is no member.
+    pub fn remove(&mut self, individual: Individual) -> bool {
+        let Some(removed) =
+            self.position(individual).and_then(|position| self.members.remove(position))
+        else {
+            return false;
+        };
+        self.indices.iter_mut().for_each(|index| index.remove(removed));
+        true
+    }
+
+    /// Removes each of these evaluations once. False, with nothing removed, if one is no member.
+    pub fn remove_all(&mut self, victims: &[Individual]) -> bool {
+        let mut doomed: Vec<(u32, bool)> =
+            victims.iter().map(|victim| (victim.index, false)).collect();
+        doomed.sort_unstable();
+        let mut positions = Vec::with_capacity(victims.len());
+        if self.shuffled {
+            for (position, member) in self.members.iter().enumerate() {
+                // Those already found sort before their twins that are not.
+                let slot = doomed.partition_point(|&(index, found)| {
+                    index < member.index || index == member.index && found
+                });
+                if doomed.get(slot).is_some_and(|victim| victim.0 == member.index) {
+                    doomed[slot].1 = true;
+                    positions.push(position);
+                }
+            }
+        } else {
+            for &(index, _) in &doomed {
+                let first = self.members.partition_point(|member| member.index < index);
+                let position = first.max(positions.last().map_or(0, |last| last + 1));
+                positions.extend(
+                    self.members
+                        .get(position)
+                        .filter(|member| member.index == index)
+                        .map(|_| position),
+                );
+            }
+        }
+        if positions.len() != victims.len() {
+            return false;
+        }
+        for index in &mut self.indices {
+            positions.iter().for_each(|&position| index.remove(self.members[position]));
+        }
+        if positions.len() <= SMALL_DRAW {
+            positions.iter().rev().for_each(|&position| _ = self.members.remove(position));
+        } else {
+            let (mut positions, mut position) = (positions.into_iter().peekable(), 0..);
+            self.members
+                .retain(|_| positions.next_if_eq(&position.next().unwrap_or_default()).is_none());
+        }
+        true
+    }
+
+    /// Fails if the members' results come from different fidelities, and so cannot be ranked.
+    pub fn check_one_fidelity(&mut self) -> Result<()> {
+        self.mixed =
+            self.mixed && self.members.iter().any(|member| member.level != self.members[0].level);
+        if self.mixed {
+            return Err(error!("these individuals were trained for different lengths, so they cannot be ranked together")
+                .hint("keep one fidelity, as in `pop.filter(|x| x.epochs == 108 && !x.halfway)`, or rank on purpose with `top(n, |x| x.fitness)`"));
+        }
+        Ok(())
+    }
+
+    /// The first member in an order.
+    pub fn first(&mut self, order: Order) -> Result<Option<Individual>> {
+        Ok(match order {
+            Order::Oldest if !self.shuffled => self.members.front().copied(),
+            Order::Newest if !self.shuffled => self.members.back().copied(),
+            _ => match self.index(order)? {
+                Some(index) => index.members.values().next().map(|entry| entry.0),
+                None => self.iter().min_by_key(|member| order.rank(member)),
+            },
+        })
+    }
+
+    /// The first `count` members in an order, or all of them if they are fewer.
+    pub fn leading(&mut self, order: Order, count: usize) -> Result<Self> {
+        Ok(match order {
+            Order::Oldest if !self.shuffled => self.iter().take(count).collect(),
+            Order::Newest if !self.shuffled => {
+                self.members.iter().rev().take(count).copied().collect()
+            }
+            _ => match self.index(order)? {
+                Some(index) => {
+                    let members = index
+                        .members
+                        .values()
+                        .flat_map(|&(member, times)| std::iter::repeat_n(member, times));
+                    members.take(count).collect()
+                }
+                None => {
+                    let mut members: Vec<Individual> = self.iter().collect();
+                    if count < members.len() {
+                        members.select_nth_unstable_by_key(count, |member| order.rank(member));
+                        members.truncate(count);
+                    }
+                    members.sort_unstable_by_key(|member| order.rank(member));
+                    members.into()
+                }
+            },
+        })
+    }
+
+    /// Prepares a ranking, and gives the index for it if one is worth having.
+    fn index(&mut self, order: Order) -> Result<Option<&Index>> {
+        if matches!(order, Order::Best | Order::Worst) {
+            self.check_one_fidelity()?;
+        }
+        if self.len() <= INDEXED_SIZE {
+            return Ok(None);
+        }
+        self.rankings = self.rankings.saturating_add(1);
+        if self.rankings > RANKINGS_BEFORE_INDEX
+            && self.indices.iter().all(|index| index.order != order)
+        {
+            let mut index = Index { order, members: BTreeMap::new() };
+            self.iter().for_each(|member| index.insert(member));
+            self.indices.push(index);
+        }
+        Ok(self.indices.iter().find(|index| index.order == order))
+    }
+
+    /// `count` members drawn without replacement, in random order. There must be that many.
+    pub fn draw(&self, count: usize, random: &mut Random) -> Self {
+        let size = self.len();
+        if count > SMALL_DRAW || 2 * count > size {
+            return rand::seq::index::sample(random, size, count)
+                .iter()
+                .map(|at| self.members[at])
+                .collect();
+        }
+        let mut taken = [u32::MAX; SMALL_DRAW];
+        let drawn = (0..count).map(|slot| {
+            loop {
+                let position = random.random_range(0..size as u32);
+                if !taken.contains(&position) {
+                    taken[slot] = position;
+                    return self.members[position as usize];
+                }
+            }
+        });
+        let members = drawn.collect::<Vec<_>>().into();
+        Self { members, shuffled: true, mixed: self.mixed, ..Self::default() }
+    }
+}
+
+impl From<Vec<Individual>> for Population {
+    fn from(members: Vec<Individual>) -> Self {
+        let shuffled = !members.is_sorted_by_key(|member| member.index);
+        Self { members: members.into(), shuffled, mixed: true, ..Self::default() }
+    }
+}
+
+impl FromIterator<Individual> for Population {
+    fn from_iter<I: IntoIterator<Item = Individual>>(members: I) -> Self {
+        Vec::from_iter(members).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn individual(index: u32) -> Individual {
+        Individual::new(index, 0, f64::from(index * 7 % 23) - 11.0)
+    }
+
+    fn indices(members: impl Iterator<Item = Individual>) -> Vec<u32> {
+        members.map(|member| member.index).collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_population_behaves_like_a_plain_list(
+            mut list in prop::collection::vec(0..300u32, 0..600),
+            in_order: bool,
+            steps in prop::collection::vec((0..4usize, 0..50usize), 60),
+        ) {
+            if in_order {
+                list.sort_unstable();
+            }
+            let mut population: Population = list.iter().map(|&index| individual(index)).collect();
+            for (step, (order, count)) in (300..).zip(steps) {
+                let mut expected = list.clone();
+                let fitness = |index: &u32| individual(*index).fitness as i64;
+                expected.sort_by_key(|index| ([-fitness(index), fitness(index), 0, -i64::from(*index)][order], *index));
+                let order = [Order::Best, Order::Worst, Order::Oldest, Order::Newest][order];
+                prop_assert_eq!(population.first(order).unwrap().map(|first| first.index), expected.first().copied());
+                let leading: Vec<_> = population.leading(order, count).unwrap().iter().collect();
+                expected.truncate(count);
+                prop_assert_eq!(&indices(leading.iter().copied()), &expected);
+
+                prop_assert!(!population.remove_all(&[&leading[..], &[individual(9999)]].concat()));
+                match leading[..] {
+                    [only] => prop_assert!(population.remove(only)),
+                    _ => prop_assert!(population.remove_all(&leading)),
+                }
+                for victim in expected {
+                    list.remove(list.iter().position(|&index| index == victim).unwrap());
+                }
+                for _ in 0..count {
+                    population.add(individual(step));
+                    list.push(step);
+                }
+                prop_assert_eq!(&indices(population.iter()), &list);
+            }
+        }
+    }
+}

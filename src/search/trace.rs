@@ -1,0 +1,222 @@
+//! The course of a search, for plots: its improvements, generations and recorded values.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::statistics::{mean, median};
+use super::{Individual, Population, Search};
+use crate::Result;
+use crate::evaluator::Fidelity;
+
+/// The most names that `record` takes in a trial.
+const MAX_RECORD_NAMES: usize = 100;
+/// The most distinct notes that a trial keeps.
+const MAX_NOTES: usize = 5;
+
+/// Everything about a trial that a report can plot. Accuracies are means at full training.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    /// Each change of the answer.
+    pub improvements: Vec<Improvement>,
+    /// Each call to `generation`.
+    pub generations: Vec<Generation>,
+    /// Each call to `record`, by name.
+    pub records: BTreeMap<String, Vec<Point>>,
+    /// Each evaluation, in the trials that keep them.
+    pub evaluations: Vec<Evaluation>,
+}
+
+/// The answer from some evaluation on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Improvement {
+    /// The evaluations spent by then.
+    pub evals: usize,
+    /// The seconds of training spent by then.
+    pub cost: Option<f64>,
+    /// The fitness that the search saw.
+    pub fitness: Option<f64>,
+    /// The answer's validation accuracy.
+    pub validation: Option<f64>,
+    /// Its test accuracy.
+    pub test: Option<f64>,
+    /// Its regret.
+    pub regret: Option<f64>,
+}
+
+/// The population at a call to `generation`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Generation {
+    /// The evaluations spent by then.
+    pub evals: usize,
+    /// The seconds of training spent by then.
+    pub cost: Option<f64>,
+    /// The number of members.
+    pub size: usize,
+    /// The number of distinct cells among them.
+    pub distinct: usize,
+    /// Their highest fitness.
+    pub best: Option<f64>,
+    /// Their median fitness.
+    pub median: Option<f64>,
+    /// Their mean fitness.
+    pub mean: Option<f64>,
+    /// Their lowest fitness.
+    pub worst: Option<f64>,
+    /// Their median validation accuracy.
+    pub median_validation: Option<f64>,
+    /// Their mean validation accuracy.
+    pub mean_validation: Option<f64>,
+    /// Their median test accuracy.
+    pub median_test: Option<f64>,
+    /// Their mean test accuracy.
+    pub mean_test: Option<f64>,
+}
+
+/// A value given to `record`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Point {
+    /// The evaluations spent by then.
+    pub evals: usize,
+    /// The value.
+    pub value: f64,
+}
+
+/// One evaluation.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Evaluation {
+    /// The cell's text.
+    pub cell: String,
+    /// The indices of the evaluations that it was bred from.
+    pub parents: Vec<usize>,
+    /// How far it was trained.
+    pub fidelity: Fidelity,
+    /// The fitness that the search saw.
+    pub fitness: f64,
+    /// The seconds of training spent up to and including it.
+    pub cost: Option<f64>,
+    /// The cell's validation accuracy.
+    pub validation: Option<f64>,
+    /// Its test accuracy.
+    pub test: Option<f64>,
+    /// The seconds that its full training takes.
+    pub time: Option<f64>,
+}
+
+/// What a search notes as it goes. Only `trace` and `truths` grow, and only when tracing.
+#[derive(Default)]
+pub(super) struct Log {
+    pub generations: usize,
+    pub last_records: BTreeMap<String, f64>,
+    pub notes: Vec<String>,
+    pub trace: Trace,
+    /// The validation and test accuracy of each evaluation's cell.
+    truths: Vec<[Option<f64>; 2]>,
+}
+
+impl Log {
+    pub fn footprint(&self) -> usize {
+        let evaluations = self.trace.evaluations.capacity() * (size_of::<Evaluation>() + 128);
+        evaluations + self.truths.capacity() * size_of::<[Option<f64>; 2]>()
+    }
+}
+
+impl Search {
+    pub(super) fn log_evaluation(&mut self, individual: Individual, improves: bool) {
+        let candidate = self.candidate(individual);
+        let [validation, test] =
+            ["validation", "test"].map(|metric| self.truth(&candidate.cell, metric));
+        if individual.index() < self.settings.traced_evaluations {
+            let evaluation = Evaluation {
+                cell: self.benchmark.domain().space().text(candidate.cell.genome()),
+                parents: candidate.parents().collect(),
+                fidelity: self.benchmark.fidelities()[individual.level()],
+                fitness: individual.fitness(),
+                cost: self.known_cost(),
+                validation,
+                test,
+                time: self.truth(&candidate.cell, "time"),
+            };
+            self.log.trace.evaluations.push(evaluation);
+        }
+        self.log.truths.push([validation, test]);
+        if improves {
+            self.log_improvement();
+        }
+    }
+
+    pub(super) fn log_improvement(&mut self) {
+        let improvement = self.answer().map(|(cell, evaluation)| Improvement {
+            evals: self.evals(),
+            cost: self.known_cost(),
+            fitness: evaluation.map(Individual::fitness),
+            validation: self.truth(cell, "validation"),
+            test: self.truth(cell, "test"),
+            regret: self.regret(cell),
+        });
+        let evals = self.evals();
+        self.log.trace.improvements.pop_if(|last| last.evals == evals);
+        self.log.trace.improvements.extend(improvement);
+    }
+
+    /// Marks a generation, and gives its number, from 0.
+    pub fn generation(&mut self, population: &Population) -> usize {
+        if self.settings.trace {
+            let mut ids: Vec<_> =
+                population.iter().map(|member| self.candidate(member).cell.id()).collect();
+            ids.sort_unstable();
+            ids.dedup();
+            let mut fitness: Vec<f64> = population.iter().map(Individual::fitness).collect();
+            let [mut validation, mut test] = [0, 1].map(|metric| {
+                population
+                    .iter()
+                    .filter_map(|member| self.log.truths[member.index()][metric])
+                    .collect::<Vec<_>>()
+            });
+            let generation = Generation {
+                evals: self.evals(),
+                cost: self.known_cost(),
+                size: population.len(),
+                distinct: ids.len(),
+                best: fitness.iter().copied().reduce(f64::max),
+                worst: fitness.iter().copied().reduce(f64::min),
+                mean: mean(&fitness),
+                median: median(&mut fitness),
+                mean_validation: mean(&validation),
+                median_validation: median(&mut validation),
+                mean_test: mean(&test),
+                median_test: median(&mut test),
+            };
+            self.log.trace.generations.push(generation);
+        }
+        self.log.generations += 1;
+        self.log.generations - 1
+    }
+
+    /// Keeps a value of the script's own.
+    pub fn record(&mut self, name: &str, value: f64) -> Result<()> {
+        if !value.is_finite() {
+            bail!("the value to record as `{name}` is {value}, not a finite number");
+        }
+        if let Some(last) = self.log.last_records.get_mut(name) {
+            *last = value;
+        } else if self.log.last_records.len() < MAX_RECORD_NAMES {
+            self.log.last_records.insert(name.into(), value);
+        } else {
+            return Err(error!("a script may record under at most {MAX_RECORD_NAMES} names")
+                .hint("record again under the same name to make a series"));
+        }
+        if self.settings.trace {
+            let point = Point { evals: self.evals(), value };
+            self.log.trace.records.entry(name.into()).or_default().push(point);
+        }
+        Ok(())
+    }
+
+    /// Tells the user that the script got something other than what it asked for.
+    pub fn note(&mut self, note: String) {
+        if self.log.notes.len() < MAX_NOTES && !self.log.notes.contains(&note) {
+            self.log.notes.push(note);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Search spaces: what a cell is, and the operators that make one cell from others.
+
+mod domain;
+mod gene;
+pub mod nasbench101;
+pub mod nasbench201;
+mod value;
+mod variation;
+
+use std::sync::Arc;
+
+use rand::RngExt;
+
+pub use domain::{Domain, IdList, Sampler};
+pub use gene::Gene;
+pub use value::Value;
+pub use variation::Mutation;
+
+use crate::{Error, Result};
+
+/// The generator behind every random choice. Its stream is fixed, so a seed means one run.
+pub type Random = rand::rngs::Xoshiro256PlusPlus;
+
+/// The built-in space with this name.
+pub fn named(name: &str) -> Result<Arc<dyn Space>> {
+    let spaces: [Arc<dyn Space>; 2] =
+        [Arc::new(nasbench101::NasBench101::new()), Arc::new(nasbench201::NasBench201::new())];
+    let found = spaces.iter().find(|space| space.name() == name).cloned();
+    found.ok_or_else(|| Error::unknown("space", name, spaces.iter().map(|space| space.name())))
+}
+
+/// The genes of a cell, in a form that only its space reads.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Genome(u64);
+
+/// An architecture: a genome and, if the space allows it, the identity of its canonical form.
+#[derive(Debug, Clone)]
+pub struct Cell {
+    genome: Genome,
+    id: u64,
+}
+
+impl Cell {
+    const FLAWED: u64 = u64::MAX;
+
+    /// The cell with this genome, valid or not.
+    pub fn new(space: &dyn Space, genome: Genome) -> Self {
+        let id = space.identify(&genome).unwrap_or(Self::FLAWED);
+        Self { genome, id }
+    }
+
+    /// The canonical cell with this identity.
+    pub fn with_id(space: &dyn Space, id: u64) -> Self {
+        Self { genome: space.genome(id), id }
+    }
+
+    /// The genes as they were set, before any pruning or renumbering.
+    pub fn genome(&self) -> &Genome {
+        &self.genome
+    }
+
+    /// What isomorphic cells share. `None` if the genome breaks the rules of its space.
+    pub fn id(&self) -> Option<u64> {
+        (self.id != Self::FLAWED).then_some(self.id)
+    }
+}
+
+impl PartialEq for Cell {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id && (self.id != Self::FLAWED || self.genome == other.genome)
+    }
+}
+
+/// A cell as a graph to draw. Nodes are in topological order.
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Diagram {
+    /// The label of each node.
+    pub nodes: Vec<String>,
+    /// Pairs of indices into `nodes`, from the lower to the higher.
+    pub edges: Vec<(usize, usize)>,
+}
+
+/// A set of architectures, each described by the same list of genes.
+pub trait Space: Send + Sync {
+    /// The name that table files use.
+    fn name(&self) -> &str;
+
+    /// The number of distinct valid cells, if it is finite.
+    fn size(&self) -> Option<u64>;
+
+    /// The genes, in order.
+    fn genes(&self) -> &[Gene];
+
+    /// One gene's setting, as a code that [`Gene::value`] reads.
+    fn get(&self, genome: &Genome, gene: usize) -> f64;
+
+    /// The genome with one gene set to another code.
+    fn set(&self, genome: &Genome, gene: usize, code: f64) -> Genome;
+
+    /// Some genome, for [`Space::set`] to start from.
+    fn blank(&self) -> Genome;
+
+    /// The identity of the canonical cell, or `None` if the genome is not valid.
+    fn identify(&self, genome: &Genome) -> Option<u64>;
+
+    /// Why [`Space::identify`] refuses the genome.
+    fn flaw(&self, _genome: &Genome) -> String {
+        "it breaks the rules of its space".into()
+    }
+
+    /// The canonical genome with this identity.
+    fn genome(&self, id: u64) -> Genome;
+
+    /// Text that [`Space::parse`] reads back to the same genome.
+    fn text(&self, genome: &Genome) -> String;
+
+    /// Reads a well-formed genome, valid or not.
+    fn parse(&self, text: &str) -> Result<Genome>;
+
+    /// The names of what can be known about a cell without training it.
+    fn facts(&self) -> &[&'static str];
+
+    /// One of [`Space::facts`], about the canonical form of a valid genome.
+    fn fact(&self, genome: &Genome, name: &str) -> Value;
+
+    /// The canonical form of a valid genome, to draw.
+    fn diagram(&self, genome: &Genome) -> Diagram;
+
+    /// A gene whose choices are the space's ops, if it has any.
+    fn op_gene(&self) -> Option<&Gene> {
+        None
+    }
+
+    /// The ops in use, as a bit for each choice of [`Space::op_gene`].
+    fn used_ops(&self, _genome: &Genome) -> u64 {
+        0
+    }
+
+    /// A genome with each gene drawn on its own. It may be invalid.
+    fn draw(&self, random: &mut Random) -> Genome {
+        let genes = self.genes().iter().enumerate();
+        genes
+            .fold(self.blank(), |genome, (index, gene)| self.set(&genome, index, gene.draw(random)))
+    }
+
+    /// The genome after one random edit. It may be invalid.
+    fn edit(&self, genome: &Genome, random: &mut Random) -> Genome {
+        let index = random.random_range(0..self.genes().len());
+        self.set(genome, index, self.genes()[index].change(self.get(genome, index), random))
+    }
+
+    /// Edits that move several genes at once and still count as one step.
+    fn compound_edits(&self, _genome: &Genome) -> Vec<Genome> {
+        Vec::new()
+    }
+
+    /// The chance that the reference mutation changes this gene.
+    fn reference_rate(&self, _gene: usize) -> f64 {
+        1.0 / self.genes().len() as f64
+    }
+}
