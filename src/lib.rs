@@ -16,6 +16,8 @@
 mod error;
 
 pub mod evaluator;
+mod files;
+pub mod folder;
 pub mod report;
 pub mod script;
 pub mod search;

@@ -16,10 +16,11 @@ macro_rules! embedded {
     };
 }
 
-static EMBEDDED: [(&str, &[u8]); 3] = [
+static EMBEDDED: [(&str, &[u8]); 4] = [
     ("nasbench201/cifar10", embedded!("nasbench201-cifar10")),
     ("nasbench201/cifar100", embedded!("nasbench201-cifar100")),
     ("nasbench201/imagenet16", embedded!("nasbench201-imagenet16")),
+    ("nasbench101-surrogate", embedded!("nasbench101-surrogate")),
 ];
 
 /// A problem to search. It is immutable, and all the trials of a run share it.
@@ -99,6 +100,11 @@ impl Benchmark {
             error!("{} has no results at {wanted}", self.name())
                 .hint(format!("it has {}", known.join(", ")))
         })
+    }
+
+    /// Changes whenever any of its results would.
+    pub fn digest(&self) -> &str {
+        self.table.digest()
     }
 
     /// The table behind it, which knows every answer.

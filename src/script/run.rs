@@ -17,7 +17,8 @@ use crate::space::Value;
 use crate::{Error, Result};
 
 /// What the user chooses about a run. Whatever is left out comes from the script's `defaults`.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct Options {
     /// A benchmark's name or a file's path.
     pub on: Option<String>,

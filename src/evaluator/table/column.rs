@@ -86,6 +86,20 @@ pub enum Column {
 }
 
 impl Column {
+    /// All the bytes behind it.
+    pub fn bytes(&self) -> impl Iterator<Item = &Bytes> {
+        let lists = match self {
+            Self::PerRun(numbers) | Self::PerCell(numbers) => vec![numbers],
+            Self::Spread { mean, sd } => vec![mean, sd],
+        };
+        lists.into_iter().flat_map(|numbers| match numbers {
+            Numbers::Doubles(values) | Numbers::Singles(values) => vec![values],
+            Numbers::Codes8(codes, palette) | Numbers::Codes16(codes, palette) => {
+                vec![codes, palette]
+            }
+        })
+    }
+
     pub fn value(
         &self,
         entry: usize,

@@ -11,6 +11,8 @@ mod tfrecord;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use sha2::{Digest, Sha256};
+
 use self::column::{Column, Runs};
 pub(super) use self::lookup::Lookup;
 use super::{Fidelity, Source};
@@ -29,6 +31,7 @@ pub struct Table {
     fidelities: Vec<Fidelity>,
     levels: Vec<Level>,
     best_validation: OnceLock<f64>,
+    digest: OnceLock<String>,
 }
 
 /// What a table says about itself.
@@ -88,6 +91,7 @@ impl Table {
             fidelities: levels.iter().map(|level| level.fidelity).collect(),
             levels,
             best_validation: OnceLock::new(),
+            digest: OnceLock::new(),
         })
     }
 
@@ -129,7 +133,8 @@ impl Table {
     /// A metric of one training run. NaN if it was not measured.
     pub fn value(&self, entry: usize, level: usize, metric: usize, repeat: usize) -> f64 {
         let Level { runs, columns, .. } = &self.levels[level];
-        let seed = || super::mix([self.ids.get(entry), level as u64, metric as u64]);
+        // Without the metric, because a run that is lucky on validation is lucky on test too.
+        let seed = || super::mix([self.ids.get(entry), level as u64]);
         columns[metric]
             .as_ref()
             .map_or(f64::NAN, |column| column.value(entry, runs.of(entry), repeat, seed))
@@ -146,6 +151,27 @@ impl Table {
         let metric = self.metrics.iter().position(|name| name == metric)?;
         Some(self.mean(self.entry(id)?, self.levels.len() - 1, metric))
             .filter(|mean| !mean.is_nan())
+    }
+
+    /// The SHA-256 of its cells and numbers, in hexadecimal.
+    pub fn digest(&self) -> &str {
+        self.digest.get_or_init(|| {
+            let mut hash = Sha256::new_with_prefix(self.metrics.join(","));
+            hash.update(&self.ids.0);
+            for level in &self.levels {
+                hash.update(level.fidelity.to_string());
+                if let Runs::Starts(starts) = &level.runs {
+                    hash.update(starts);
+                }
+                level
+                    .columns
+                    .iter()
+                    .flatten()
+                    .flat_map(Column::bytes)
+                    .for_each(|bytes| hash.update(bytes));
+            }
+            hex::encode(hash.finalize())
+        })
     }
 
     /// The highest mean validation accuracy at full training.

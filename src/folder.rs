@@ -1,0 +1,138 @@
+//! A run's folder: what was run, in a form that can run again, and the right to write there.
+
+use std::fs::{self, File, TryLockError};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Options, Result, Run, Script};
+
+/// The version of the folder's format, which covers every file in it.
+const VERSION: u64 = 1;
+const MANIFEST: &str = "run.json";
+const LOCK: &str = ".lock";
+
+/// What a folder's runs were made from.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Manifest {
+    version: u64,
+    /// The version of the program that made the folder.
+    pub nasrhai: String,
+    /// One for `run`, and one for each variant of `compare`.
+    pub runs: Vec<Plan>,
+}
+
+/// All that decides a run's results.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Plan {
+    /// The script with its imports.
+    pub script: Script,
+    /// The options, with the benchmark and the budget filled in.
+    pub options: Options,
+    /// The benchmark's [`digest`](crate::Benchmark::digest).
+    pub digest: String,
+}
+
+impl Plan {
+    /// The plan that makes this run again.
+    pub fn of(run: &Run) -> Self {
+        let (benchmark, budget) = (run.benchmark(), run.budget());
+        let on = Some(benchmark.name().into());
+        let options =
+            Options { on, evals: budget.evals, time: budget.time, ..run.options().clone() };
+        Self { script: run.script().clone(), options, digest: benchmark.digest().into() }
+    }
+}
+
+impl Manifest {
+    /// Reads a folder's manifest. It needs no right to write there.
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(MANIFEST);
+        if !path.exists() {
+            return Err(error!("{} is not a run's folder: it has no {MANIFEST}", folder.display())
+                .hint("`--out DIR` makes one"));
+        }
+        let damaged = |cause| error!("{} is damaged: {cause}", path.display());
+        let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
+        let manifest: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
+        if manifest["version"] != VERSION {
+            let found = &manifest["version"];
+            bail!(
+                "{} has format version {found}; this nasrhai reads {VERSION}, so upgrade it",
+                folder.display()
+            );
+        }
+        serde_json::from_value(manifest).map_err(damaged)
+    }
+}
+
+/// A run's folder that this process alone may write.
+pub struct Folder {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Folder {
+    /// Makes the folder for these runs. One that holds anything already is refused.
+    pub fn create(path: &Path, runs: &[Run]) -> Result<Self> {
+        let check_empty = || {
+            let mut entries = fs::read_dir(path).map_err(Error::io("read", path))?.flatten();
+            if entries.any(|entry| entry.file_name() != LOCK) {
+                return Err(error!(
+                    "{} is not empty, and a run never overwrites anything",
+                    path.display()
+                )
+                .hint("choose another --out, or remove that folder"));
+            }
+            Ok(())
+        };
+        fs::create_dir_all(path).map_err(Error::io("create", path))?;
+        // Once to leave a stranger's folder untouched, and again now that nobody else can write.
+        check_empty()?;
+        let folder = Self::lock(path)?;
+        check_empty()?;
+        folder.write_manifest(runs)?;
+        Ok(folder)
+    }
+
+    /// Takes over a folder that exists.
+    pub fn open(path: &Path) -> Result<(Self, Manifest)> {
+        Manifest::read(path)?;
+        let folder = Self::lock(path)?;
+        Ok((folder, Manifest::read(path)?))
+    }
+
+    fn lock(path: &Path) -> Result<Self> {
+        let lock = File::create(path.join(LOCK)).map_err(Error::io("write in", path))?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Self { path: path.into(), _lock: lock }),
+            Err(TryLockError::WouldBlock) => bail!("another process is writing {}", path.display()),
+            Err(TryLockError::Error(cause)) => Err(Error::io("lock", path)(cause)),
+        }
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Records what is run here.
+    pub fn write_manifest(&self, runs: &[Run]) -> Result<()> {
+        let runs = runs.iter().map(Plan::of).collect();
+        let manifest =
+            Manifest { version: VERSION, nasrhai: env!("CARGO_PKG_VERSION").into(), runs };
+        crate::files::replace(&self.path.join(MANIFEST), |file| {
+            serde_json::to_writer_pretty(&mut *file, &manifest)?;
+            file.write_all(b"\n")
+        })
+    }
+
+    /// Removes a folder in which nothing was kept, so that the same command can be tried again.
+    pub fn discard(self) {
+        for name in [MANIFEST, LOCK] {
+            _ = fs::remove_file(self.path.join(name));
+        }
+        _ = fs::remove_dir(&self.path);
+    }
+}
