@@ -116,7 +116,8 @@ impl std::error::Error for Error {}
 /// The known name that `name` is most likely a slip for.
 pub(crate) fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
-    let distance = |known: &str| strsim::osa_distance(&name, &known.to_lowercase());
+    let distance =
+        |known: &str| strsim::osa_distance(&name, known.to_lowercase().trim_end_matches(".rhai"));
     let near = known.into_iter().map(|known| (distance(known), known)).min()?;
     (near.0 <= name.len().div_ceil(3)).then_some(near.1)
 }

@@ -128,33 +128,52 @@ fn reword(error: &EvalAltResult) -> Error {
         ErrorRuntime(value, _) => unflatten(&value.to_string()),
         ErrorTerminated(..) => failed_fitness(),
         ErrorFunctionNotFound(call, _) => no_such_call(call),
-        ErrorPropertyNotFound(name, _) => {
-            error!("this map has no key `{name}`").hint(format!("check its spelling, or test for it with `\"{name}\" in map`"))
+        ErrorPropertyNotFound(name, _) => error!("this map has no key `{name}`")
+            .hint(format!("check its spelling, or test for it with `\"{name}\" in map`")),
+        ErrorDataRace(text, _) => {
+            let method =
+                text.split('\'').nth(1).filter(|name| !name.contains('$')).unwrap_or("filter");
+            error!("a closure uses a variable inside a method of that same variable")
+                .hint(format!("write `{method}(pop, closure)` in place of `pop.{method}(closure)`"))
         }
-        ErrorDataRace(..) => error!("a closure uses a variable while a method of that same variable is running").hint(
-            "call it as a function, `filter(pop, |x| …)` in place of `pop.filter(|x| …)`, or work the value out first: `let mean = pop.mean(\"fitness\");`",
-        ),
-        ErrorStackOverflow(_) => error!("function calls are nested deeper than the limit of {MAX_CALL_DEPTH}")
-            .hint("a recursion may lack its end"),
+        ErrorStackOverflow(_) => {
+            error!("function calls are nested deeper than the limit of {MAX_CALL_DEPTH}")
+                .hint("a recursion may lack its end")
+        }
         ErrorMismatchDataType(wanted, found, _) | ErrorMismatchOutputType(wanted, found, _) => {
             let error = error!("expected {}, found {}", type_name(wanted), type_name(found));
-            if (&wanted[..], &found[..]) == ("i64", "f64") { error.hint("convert it with `to_int()`") } else { error }
+            if (&wanted[..], &found[..]) == ("i64", "f64") {
+                error.hint("convert it with `to_int()`")
+            } else {
+                error
+            }
         }
         ErrorIndexingType(text, _) if text.contains(HINT) => unflatten(text),
-        ErrorIndexingType(text, _) if text.contains('=') => error!("items of this {} cannot be assigned to", first_type(text)),
-        ErrorIndexingType(text, _) => error!("this {} cannot be indexed like that", first_type(text)),
+        ErrorIndexingType(text, _) if text.contains('=') => {
+            error!("items of this {} cannot be assigned to", first_type(text))
+        }
+        ErrorIndexingType(text, _) => {
+            error!("this {} cannot be indexed like that", first_type(text))
+        }
         ErrorDotExpr(text, _) => match text.split('\'').collect::<Vec<_>>()[..] {
             [_, name, _, kind, _] => {
                 let error = error!("this {} has no property `{name}`", type_name(kind));
                 match Primitive::named(name) {
-                    Some(primitive) => error.hint(format!("`{name}` is a function, so it needs brackets\n{}", primitive.usage())),
+                    Some(primitive) => error.hint(format!(
+                        "`{name}` is a function, so it needs brackets\n{}",
+                        primitive.usage()
+                    )),
                     None => error,
                 }
             }
-            [_, name, _, kind, ..] => error!("this {} has no property `{name}` that can be set", type_name(kind)),
+            [_, name, _, kind, ..] => {
+                error!("this {} has no property `{name}` that can be set", type_name(kind))
+            }
             _ => Error::new(sentence(text)),
         },
-        ErrorFor(_) => error!("this cannot be looped over").hint("to count, loop over a range such as `0..10`"),
+        ErrorFor(_) => {
+            error!("this cannot be looped over").hint("to count, loop over a range such as `0..10`")
+        }
         _ => Error::new(sentence(error.to_string().split(" (line ").next().unwrap_or_default())),
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use rhai::{AST, ASTFlags, ASTNode, Engine, Expr, FnCallExpr, Position, Stmt};
+use rhai::{AST, ASTFlags, ASTNode, BinaryExpr, Engine, Expr, FnCallExpr, Position, Stmt};
 
 use super::primitives::Primitive;
 use super::source::File;
@@ -44,7 +44,7 @@ const KEYWORDS: [&str; 7] =
 
 /// What the checks learn about a script on the way.
 pub struct Findings {
-    pub params: Option<Vec<String>>,
+    pub params: Option<BTreeSet<String>>,
     pub sets_defaults: bool,
 }
 
@@ -136,7 +136,7 @@ pub fn check(engine: &Engine, files: &[File], asts: &[AST]) -> Result<Findings> 
         );
         names.into_iter().chain(KEYWORDS.map(String::from)).collect()
     });
-    let mut findings = Findings { params: Some(Vec::new()), sets_defaults: false };
+    let mut findings = Findings { params: Some(BTreeSet::new()), sets_defaults: false };
     for (index, file) in files.iter().enumerate() {
         let checker = Checker {
             files,
@@ -218,6 +218,7 @@ impl Checker<'_> {
             {
                 self.variable(body, &variable.1)
             }
+            ASTNode::Expr(Expr::Dot(dot, ..)) => borrowed_receiver(dot),
             ASTNode::Stmt(Stmt::Assignment(assignment))
                 if assignment.0.get_op_assignment_info().is_some_and(|info| info.5 == "^") =>
             {
@@ -372,6 +373,28 @@ fn caret_is_xor() -> Error {
         .hint("write `**` for a power, as in `2 ** 3`; for bits, write `xor(a, b)`")
 }
 
+/// Rhai locks `pop` for the whole of `pop.filter(…)`, so a closure in that call cannot use it.
+fn borrowed_receiver(dot: &BinaryExpr) -> Result<()> {
+    let first = match &dot.rhs {
+        Expr::Dot(chain, ..) | Expr::Index(chain, ..) => &chain.lhs,
+        only => only,
+    };
+    let (Expr::Variable(receiver, ..), Expr::MethodCall(call, _)) = (&dot.lhs, first) else {
+        return Ok(());
+    };
+    let (receiver, method) = (&receiver.1, &call.name);
+    let captures = |closure: &Expr| {
+        matches!(closure, Expr::Stmt(block) if matches!(block.statements(),
+            [Stmt::Share(captured), _] if captured.iter().any(|variable| variable.0.name == *receiver)))
+    };
+    if call.args.iter().any(captures) {
+        return Err(error!("a closure cannot use `{receiver}` inside a method of `{receiver}`").hint(format!(
+            "write `{method}({receiver}, |x| …)` in place of `{receiver}.{method}(|x| …)`, or work the value out before the call"
+        )));
+    }
+    Ok(())
+}
+
 fn operator(call: &FnCallExpr) -> Result<()> {
     match (&call.name[..], &call.args[..]) {
         ("^", _) => Err(caret_is_xor()),
@@ -393,9 +416,7 @@ impl Findings {
         match (&call.name[..], call.args.first(), &mut self.params) {
             ("defaults", ..) => self.sets_defaults = true,
             ("param", Some(Expr::StringConstant(name, _)), Some(names)) if !is_method => {
-                if !names.iter().any(|known| known == name) {
-                    names.push(name.to_string());
-                }
+                names.insert(name.to_string());
             }
             ("param", ..) => self.params = None,
             _ => {}

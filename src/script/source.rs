@@ -1,6 +1,6 @@
 //! A script and all that it imports, read once, so that running it opens no file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -26,7 +26,7 @@ pub struct Script {
     /// The script itself, and then its imports.
     pub(super) files: Vec<File>,
     /// The names given to `param`, unless some are computed.
-    pub(super) params: Option<Vec<String>>,
+    pub(super) params: Option<BTreeSet<String>>,
     pub(super) sets_defaults: bool,
 }
 
@@ -114,6 +114,7 @@ impl File {
     /// The word or the sign at a position, for an error to point at.
     pub fn excerpt(&self, position: Position) -> Excerpt {
         let rest = self.text_at(position);
+        let rest = rest.strip_prefix('.').unwrap_or(rest);
         let start = self.text.len() - rest.len();
         let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
         let sign = rest.chars().next().filter(|&c| c != '\n').map_or(0, char::len_utf8);

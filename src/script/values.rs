@@ -126,7 +126,7 @@ pub fn register(engine: &mut Engine, host: &Rc<Host>) {
         .register_type_with_name::<Individual>("individual")
         .register_type_with_name::<Pop>("population")
         .register_type_with_name::<Unseen>("unseen set");
-    text::<Candidate>(engine, host, |search, candidate| cell_text(search, candidate));
+    text::<Candidate>(engine, host, cell_text);
     text::<Individual>(engine, host, |search, &individual| {
         format!(
             "{} (fitness {:.5})",

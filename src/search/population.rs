@@ -7,12 +7,13 @@ use rand::RngExt;
 use crate::Result;
 use crate::space::Random;
 
-/// Above this size, a population that is ranked again and again keeps an index.
-const INDEXED_SIZE: usize = 256;
+/// Up to this size, going through all members is the quickest way to anything. Above it, a
+/// population that is ranked again and again keeps an index.
+const SMALL: usize = 256;
 /// The rankings after which building that index has paid for itself.
 const RANKINGS_BEFORE_INDEX: u32 = 16;
-/// Up to this many individuals are drawn by trying again after a repeat.
-const SMALL_DRAW: usize = 32;
+/// Up to this many members are removed one by one, and more in a single pass.
+const FEW_VICTIMS: usize = 32;
 
 /// One evaluation. Its cell and metrics are with the [`Search`](super::Search) that paid for it.
 #[derive(Debug, Clone, Copy)]
@@ -196,7 +197,7 @@ impl Population {
         for index in &mut self.indices {
             positions.iter().for_each(|&position| index.remove(self.members[position]));
         }
-        if positions.len() <= SMALL_DRAW {
+        if positions.len() <= FEW_VICTIMS {
             positions.iter().rev().for_each(|&position| _ = self.members.remove(position));
         } else {
             let (mut positions, mut position) = (positions.into_iter().peekable(), 0..);
@@ -224,7 +225,14 @@ impl Population {
             Order::Newest if !self.shuffled => self.members.back().copied(),
             _ => match self.index(order)? {
                 Some(index) => index.members.values().next().map(|entry| entry.0),
-                None => self.iter().min_by_key(|member| order.rank(member)),
+                None => {
+                    // The least of plain integers is found without a branch to mispredict.
+                    let ranks = self
+                        .iter()
+                        .zip(0..)
+                        .map(|(member, position)| order.rank(&member) << 32 | position);
+                    ranks.min().and_then(|least| self.get(least as u32 as usize))
+                }
             },
         })
     }
@@ -262,7 +270,7 @@ impl Population {
         if matches!(order, Order::Best | Order::Worst) {
             self.check_one_fidelity()?;
         }
-        if self.len() <= INDEXED_SIZE {
+        if self.len() <= SMALL {
             return Ok(None);
         }
         self.rankings = self.rankings.saturating_add(1);
@@ -279,24 +287,21 @@ impl Population {
     /// `count` members drawn without replacement, in random order. There must be that many.
     pub fn draw(&self, count: usize, random: &mut Random) -> Self {
         let size = self.len();
-        if count > SMALL_DRAW || 2 * count > size {
-            return rand::seq::index::sample(random, size, count)
+        let members: Vec<Individual> = if size <= SMALL {
+            // The first steps of a shuffle, which at this size is quicker than avoiding repeats.
+            let mut positions: [u8; SMALL] = std::array::from_fn(|position| position as u8);
+            let drawn = (0..count).map(|slot| {
+                positions.swap(slot, random.random_range(slot as u32..size as u32) as usize);
+                self.members[positions[slot].into()]
+            });
+            drawn.collect()
+        } else {
+            rand::seq::index::sample(random, size, count)
                 .iter()
                 .map(|at| self.members[at])
-                .collect();
-        }
-        let mut taken = [u32::MAX; SMALL_DRAW];
-        let drawn = (0..count).map(|slot| {
-            loop {
-                let position = random.random_range(0..size as u32);
-                if !taken.contains(&position) {
-                    taken[slot] = position;
-                    return self.members[position as usize];
-                }
-            }
-        });
-        let members = drawn.collect::<Vec<_>>().into();
-        Self { members, shuffled: true, mixed: self.mixed, ..Self::default() }
+                .collect()
+        };
+        Self { members: members.into(), shuffled: true, mixed: self.mixed, ..Self::default() }
     }
 }
 

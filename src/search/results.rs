@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Budget, Ending, Search, Trace};
+use super::{Budget, Ending, Record, Search, Trace};
+use crate::evaluator::table::Table;
 use crate::evaluator::{Fidelity, Noise, Source};
 use crate::space::{Cell, Diagram, Value};
 
@@ -100,7 +101,14 @@ impl Search {
     }
 
     /// The result of the search. Without a `stop`, the script ran to its end.
-    pub fn finish(self, stop: Option<Stop>) -> Trial {
+    pub fn finish(mut self, stop: Option<Stop>) -> Trial {
+        let is_halfway =
+            |record: &Record| self.benchmark.fidelities()[usize::from(record.level)].halfway;
+        if let Some(caveat) = self.benchmark.table().and_then(Table::halfway_caveat)
+            && self.records.iter().any(is_halfway)
+        {
+            self.note(caveat);
+        }
         let space = self.benchmark.domain().space();
         let best = self.answer().map(|(cell, evaluation)| Answer {
             cell: space.text(cell.genome()),

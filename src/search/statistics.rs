@@ -10,7 +10,7 @@ pub fn median(values: &mut [f64]) -> Option<f64> {
     let count = values.len();
     let (lower, &mut upper, _) =
         (count > 0).then(|| values.select_nth_unstable_by(count / 2, f64::total_cmp))?;
-    let below = lower.iter().copied().reduce(f64::max).filter(|_| count % 2 == 0);
+    let below = lower.iter().copied().reduce(f64::max).filter(|_| count.is_multiple_of(2));
     Some(below.map_or(upper, |below| below.midpoint(upper)))
 }
 

@@ -78,6 +78,7 @@ impl Builder {
             name: path.display().to_string(),
             source: Source::Measured,
             credit: String::new(),
+            early_halfway: None,
         };
         Table::new(
             about,

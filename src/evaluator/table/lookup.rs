@@ -44,9 +44,7 @@ impl Evaluator for Lookup {
     fn evaluate(&mut self, job: Job) -> Result<Outcome> {
         let entry = self.entry(job)?;
         let repeat = match self.noise {
-            Noise::Repeat => {
-                ((job.seed >> 32) * self.table.repeats(entry, job.level) as u64 >> 32) as u32
-            }
+            Noise::Repeat => (job.seed % self.table.repeats(entry, job.level) as u64) as u32,
             Noise::Mean => MEAN,
         };
         Ok(Outcome { entry: entry as u32, repeat })

@@ -40,6 +40,9 @@ struct About {
     name: String,
     source: Source,
     credit: String,
+    /// The epoch of a middle checkpoint, and its schedule's length, if one is not at half of that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    early_halfway: Option<(f64, u32)>,
 }
 
 /// The runs at one fidelity.
@@ -103,6 +106,14 @@ impl Table {
     /// Whether its numbers are measured or predicted.
     pub fn source(&self) -> Source {
         self.about.source
+    }
+
+    /// What to know before using its halfway results.
+    pub fn halfway_caveat(&self) -> Option<String> {
+        let (epoch, epochs) = self.about.early_halfway?;
+        Some(format!(
+            "this table's \"halfway\" results are not all from halfway: some are from epoch {epoch} of {epochs}"
+        ))
     }
 
     /// The cells that have results at full training.

@@ -34,6 +34,8 @@ struct ModelMetrics {
 
 #[derive(Message)]
 struct Checkpoint {
+    #[prost(double, optional, tag = "1")]
+    epoch: Option<f64>,
     #[prost(double, optional, tag = "2")]
     time: Option<f64>,
     #[prost(double, optional, tag = "3")]
@@ -52,6 +54,7 @@ struct Frame<'a> {
 struct Run {
     id: u64,
     epochs: u32,
+    halfway_epoch: Option<f64>,
     halfway: [f64; METRICS.len()],
     end: [f64; METRICS.len()],
 }
@@ -66,6 +69,7 @@ fn decode(mut source: impl Read, path: &Path) -> Result<Table> {
     let mut builder = Builder::new(METRICS.map(String::from).into());
     let mut block = Vec::new();
     let mut records = 0;
+    let mut early_halfway = None;
     while (&mut source).take(BLOCK).read_to_end(&mut block).map_err(|cause| error!("{cause}"))? > 0
     {
         if records == 0 {
@@ -84,6 +88,9 @@ fn decode(mut source: impl Read, path: &Path) -> Result<Table> {
         let runs: Vec<Result<Run>> = frames.par_iter().map(|frame| frame.decode(&*space)).collect();
         for (index, run) in runs.into_iter().enumerate() {
             let run = run.map_err(|error| numbered(index, error))?;
+            let odd =
+                run.halfway_epoch.filter(|epoch| (2.0 * epoch - f64::from(run.epochs)).abs() > 1.0);
+            early_halfway = early_halfway.or(odd.map(|epoch| (epoch, run.epochs)));
             for (halfway, values) in [(true, &run.halfway), (false, &run.end)] {
                 builder.add(run.id, Fidelity { epochs: Some(run.epochs), halfway }, values)?;
             }
@@ -99,7 +106,9 @@ fn decode(mut source: impl Read, path: &Path) -> Result<Table> {
         )
         .hint("its download or copy was cut short; get it again"));
     }
-    builder.finish(path, space)
+    let mut table = builder.finish(path, space)?;
+    table.about.early_halfway = early_halfway;
+    Ok(table)
 }
 
 /// Names what people get in place of the file.
@@ -172,10 +181,11 @@ impl Frame<'_> {
         let [_, halfway, end] = &checkpoints[..] else {
             return Err(foreign(format!("it has {} checkpoints, not 3", checkpoints.len())));
         };
+        let halfway_epoch = halfway.epoch;
         let [halfway, end] = [halfway, end].map(|at| {
             [at.validation, at.test, at.train, at.time, params.map(|count| count as f64)]
                 .map(|value| value.unwrap_or(f64::NAN))
         });
-        Ok(Run { id, epochs, halfway, end })
+        Ok(Run { id, epochs, halfway_epoch, halfway, end })
     }
 }

@@ -114,7 +114,7 @@ impl Graph {
     }
 
     /// The graph with `order` as its inner vertices, numbered from 1, and no others.
-    pub fn reordered(self, order: &[usize]) -> Self {
+    fn reordered(self, order: &[usize]) -> Self {
         let placed = || (1..).zip(order.iter().copied());
         let mut graph = Self::default();
         for (new, old) in placed().chain([(OUTPUT, OUTPUT)]) {
@@ -162,9 +162,16 @@ impl Graph {
         if split {
             graph = graph.with_edge(from, to, false);
         }
-        let mut order = [1, 2, 3, 4, 5];
-        order.sort_by_key(|&vertex| if vertex == spare { 2 * from + 1 } else { 2 * vertex });
-        Some(graph.reordered(&order))
+        // It moves, a place at a time, until it stands right after `from`.
+        Some((spare..from).chain((from + 1..spare).rev()).fold(graph, Self::swapped_with_next))
+    }
+
+    /// The graph with the numbers of an inner vertex and of the one after it exchanged.
+    fn swapped_with_next(self, vertex: usize) -> Self {
+        let differing = (self.0 >> vertex ^ self.0 >> (vertex + 1)) & EVERY_BYTE;
+        let mut bytes = (self.0 ^ (differing * 3) << vertex).to_le_bytes();
+        bytes.swap(vertex, vertex + 1);
+        Self(u64::from_le_bytes(bytes))
     }
 
     /// The graph in 31 bits: the edges, by target, and then the ops.
