@@ -16,7 +16,7 @@
 mod error;
 
 pub mod evaluator;
-mod files;
+pub mod files;
 pub mod folder;
 pub mod report;
 pub mod script;

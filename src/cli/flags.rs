@@ -31,7 +31,7 @@ pub struct SearchFlags {
     set: Vec<(String, String)>,
 
     /// For a cell that a table trained several times: draw one run (repeat), or average (mean)
-    #[arg(long, value_name = "MODE", default_value_t, value_parser = |text: &str| text.parse::<Noise>().map_err(plain))]
+    #[arg(long, value_name = "MODE", default_value_t, value_parser = noise)]
     noise: Noise,
 
     /// Let the script read test accuracy; every output then says so
@@ -78,6 +78,10 @@ fn benchmark_help() -> String {
 /// An error as one line, for clap to frame.
 fn plain(error: Error) -> String {
     Vec::from_iter([error.message()].into_iter().chain(error.advice())).join("; ")
+}
+
+pub fn noise(text: &str) -> Result<Noise, String> {
+    text.parse().map_err(plain)
 }
 
 pub fn assignment(text: &str) -> Result<(String, String), String> {

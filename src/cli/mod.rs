@@ -1,5 +1,6 @@
 //! The command line: a file for each subcommand, on top of the library.
 
+mod data;
 mod flags;
 mod run;
 mod terminal;
@@ -19,11 +20,13 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
+    Data(data::Args),
 }
 
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Run(args) => run::execute(args),
+        Command::Data(args) => data::execute(args),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::store::{self, Store};
 use super::table::{Lookup, Table};
 use super::{Evaluator, Fidelity, Noise, Source};
 use crate::space::Domain;
@@ -34,7 +35,12 @@ impl Benchmark {
 
     /// The names that [`Benchmark::named`] knows.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        EMBEDDED.iter().map(|&(name, _)| name)
+        Self::table_names()
+    }
+
+    /// Those of [`Benchmark::names`] that are tables.
+    pub fn table_names() -> impl Iterator<Item = &'static str> {
+        EMBEDDED.iter().map(|&(name, _)| name).chain([store::NAME])
     }
 
     /// Opens a benchmark by its name, or a file by its path.
@@ -49,8 +55,10 @@ impl Benchmark {
     /// Opens a benchmark by its name. Never reads a file of the user's.
     pub fn named(name: &str) -> Result<Self> {
         let name = Self::full_name(name)?;
-        let (_, bytes) = EMBEDDED.iter().find(|entry| entry.0 == name).expect("it is a full name");
-        Table::from_bytes(&Bytes::from_static(bytes)).map(Self::from)
+        match EMBEDDED.iter().find(|entry| entry.0 == name) {
+            Some((_, bytes)) => Table::from_bytes(&Bytes::from_static(bytes)).map(Self::from),
+            None => Store::locate()?.open().map(Self::from),
+        }
     }
 
     /// The one of [`Benchmark::names`] that `name` is, or is short for.

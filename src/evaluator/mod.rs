@@ -1,6 +1,7 @@
 //! Where a cell's metrics come from.
 
 mod benchmark;
+pub mod store;
 pub mod table;
 
 use std::fmt;

@@ -126,12 +126,7 @@ impl Search {
         let domain = self.benchmark.domain();
         let (space, genome) = (domain.space(), cell.genome());
         match property {
-            Property::Genes => Ok(space
-                .genes()
-                .iter()
-                .enumerate()
-                .map(|(at, gene)| gene.value(space.get(genome, at)))
-                .collect()),
+            Property::Genes => Ok(Value::List(space.values(genome))),
             Property::Fact(name) => domain.identify(cell).map(|_| space.fact(genome, name)),
             _ => domain.identify(cell).map(|id| Value::Int(id as i64)),
         }

@@ -102,6 +102,9 @@ impl Search {
 
     /// The result of the search. Without a `stop`, the script ran to its end.
     pub fn finish(mut self, stop: Option<Stop>) -> Trial {
+        for note in self.benchmark.table().map(Table::notes).unwrap_or_default() {
+            self.note(note);
+        }
         let is_halfway =
             |record: &Record| self.benchmark.fidelities()[usize::from(record.level)].halfway;
         if let Some(caveat) = self.benchmark.table().and_then(Table::halfway_caveat)

@@ -94,6 +94,11 @@ pub trait Space: Send + Sync {
     /// One gene's setting, as a code that [`Gene::value`] reads.
     fn get(&self, genome: &Genome, gene: usize) -> f64;
 
+    /// The values of all genes.
+    fn values(&self, genome: &Genome) -> Vec<Value> {
+        self.genes().iter().enumerate().map(|(at, gene)| gene.value(self.get(genome, at))).collect()
+    }
+
     /// The genome with one gene set to another code.
     fn set(&self, genome: &Genome, gene: usize, code: f64) -> Genome;
 

@@ -4,6 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// What makes a spreadsheet take a field for a formula.
+pub(crate) const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
 /// A gene's setting, a fact about a cell, or a script's parameter.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -21,6 +24,14 @@ pub enum Value {
 }
 
 impl Value {
+    /// The value as a CSV field, with an apostrophe before text that a spreadsheet would run.
+    pub fn to_field(&self) -> String {
+        match self {
+            Self::Text(text) if text.starts_with(FORMULA_STARTS) => format!("'{text}"),
+            _ => self.to_string(),
+        }
+    }
+
     /// Whether the two are equal, or the same number written in two ways.
     pub fn matches(&self, other: &Self) -> bool {
         self == other || self.number().is_some_and(|number| other.number() == Some(number))

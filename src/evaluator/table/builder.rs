@@ -79,6 +79,7 @@ impl Builder {
             source: Source::Measured,
             credit: String::new(),
             early_halfway: None,
+            origin: None,
         };
         Table::new(
             about,

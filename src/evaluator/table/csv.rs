@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use super::builder::Builder;
 use super::sheet::{Sheet, from_percent, plain_name};
-use super::{ACCURACIES, Table};
+use super::{ACCURACIES, STANDARD, Table};
 use crate::Result;
-use crate::evaluator::Fidelity;
+use crate::evaluator::{Fidelity, Source};
 use crate::space::{self, Space, nasbench101};
 
-/// The metrics that mean the same in every table. Each may also have a `halfway_` column.
-const STANDARD: [&str; 5] = ["validation", "test", "train", "time", "params"];
 /// Columns that label a row and say nothing about its result.
 const LABELS: [&str; 5] = ["", "index", "id", "hash", "unnamed:_0"];
 
@@ -52,10 +50,13 @@ fn parse(path: &Path) -> Result<Table> {
     let find = |wanted: &str| names.iter().position(|name| name == wanted);
     let (cells, space) = Cells::find(&find)?;
     let (epochs, repeat) = (find("epochs"), find("repeat"));
+    let (source, mut predicted) = (find("source"), false);
     let (metrics, mut measures) = measures(&names);
 
     let mut rows = Vec::new();
     while sheet.advance()? {
+        predicted |=
+            source.is_some_and(|column| sheet.text(column).eq_ignore_ascii_case("predicted"));
         let mut read_row = || -> Result<Row> {
             for measure in &mut measures {
                 let number = sheet.number(measure.column);
@@ -89,7 +90,11 @@ fn parse(path: &Path) -> Result<Table> {
         }
         builder.add(rows[row].id, Fidelity { epochs: rows[row].epochs, halfway }, &values)?;
     }
-    builder.finish(path, space)
+    let mut table = builder.finish(path, space)?;
+    if predicted {
+        table.about.source = Source::Predicted;
+    }
+    Ok(table)
 }
 
 /// The table's metrics, and the columns that hold them.

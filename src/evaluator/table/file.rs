@@ -1,17 +1,19 @@
 //! The `.table` format: a safetensors file whose metadata says what its tensors mean.
 //! `docs/formats.md` describes it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::io::{self, Write};
 use std::path::Path;
 
 use bytes::Bytes;
-use safetensors::tensor::Metadata;
+use safetensors::tensor::{Metadata, TensorInfo};
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use super::column::{Column, Numbers, Runs};
-use super::{About, Level, Table};
+use super::{About, Level, STANDARD, Table};
 use crate::evaluator::Fidelity;
 use crate::space::{self, IdList};
 use crate::{Error, Result};
@@ -97,7 +99,9 @@ impl Table {
         }
         let mut metrics: Vec<String> =
             header.levels.iter().flat_map(|level| level.metrics.keys().cloned()).collect();
-        metrics.sort_by_key(|name| (name != "validation", name.clone()));
+        let place =
+            |name: &str| STANDARD.iter().position(|known| *known == name).unwrap_or(usize::MAX);
+        metrics.sort_by_key(|name| (place(name), name.clone()));
         metrics.dedup();
         let levels = header.levels.iter().map(|level| tensors.level(level, ids.len(), &metrics));
         let levels = levels.collect::<Result<_>>()?;
@@ -105,6 +109,83 @@ impl Table {
     }
 }
 
+impl Table {
+    /// Writes a `.table` file, or replaces one, in a single step.
+    pub(crate) fn save(&self, path: &Path) -> Result<()> {
+        let mut drafts = Drafts(vec![("ids".into(), Dtype::U32, self.ids.0.clone())]);
+        let levels = self.levels.iter().map(|level| drafts.level(level, &self.metrics)).collect();
+        let space = self.domain.space().name().into();
+        let header = Header { version: VERSION, about: self.about.clone(), space, levels };
+
+        // The library would write the file too, but not wait for it to reach the disk.
+        let mut tensors = drafts.0;
+        tensors.sort_by_key(|(_, dtype, _)| Reverse(dtype.bitsize()));
+        let mut end = 0;
+        let infos = tensors.iter().map(|(name, dtype, bytes)| {
+            end += bytes.len();
+            let shape = vec![bytes.len() * 8 / dtype.bitsize()];
+            (
+                name.clone(),
+                TensorInfo { dtype: *dtype, shape, data_offsets: (end - bytes.len(), end) },
+            )
+        });
+        let infos = infos.collect();
+        crate::files::replace(path, |file| {
+            let metadata = [(HEADER_KEY.into(), serde_json::to_string(&header)?)].into();
+            let mut index = serde_json::to_vec(
+                &Metadata::new(Some(metadata), infos).map_err(io::Error::other)?,
+            )?;
+            index.resize(index.len().next_multiple_of(8), b' ');
+            file.write_all(&(index.len() as u64).to_le_bytes())?;
+            file.write_all(&index)?;
+            tensors.iter().try_for_each(|(_, _, bytes)| file.write_all(bytes))
+        })
+    }
+}
+
+/// The tensors of a file that is being written.
+struct Drafts(Vec<(String, Dtype, Bytes)>);
+
+impl Drafts {
+    /// The name of a tensor with these bytes. Equal ones, such as each level's `params`, share it.
+    fn tensor(&mut self, dtype: Dtype, bytes: &Bytes) -> String {
+        let known = self.0.iter().position(|tensor| tensor.1 == dtype && tensor.2 == *bytes);
+        let at = known.unwrap_or(self.0.len());
+        self.0.extend(known.is_none().then(|| (format!("t{at}"), dtype, bytes.clone())));
+        self.0[at].0.clone()
+    }
+
+    fn numbers(&mut self, numbers: &Numbers) -> NumbersEntry {
+        let (dtype, values, palette) = match numbers {
+            Numbers::Doubles(values) => (Dtype::F64, values, None),
+            Numbers::Singles(values) => (Dtype::F32, values, None),
+            Numbers::Codes8(codes, palette) => (Dtype::U8, codes, Some(palette)),
+            Numbers::Codes16(codes, palette) => (Dtype::U16, codes, Some(palette)),
+        };
+        NumbersEntry {
+            values: self.tensor(dtype, values),
+            palette: palette.map(|palette| self.tensor(Dtype::F64, palette)),
+        }
+    }
+
+    fn level(&mut self, level: &Level, metrics: &[String]) -> LevelEntry {
+        let runs = match &level.runs {
+            Runs::Each(count) => RunsEntry::Each(*count),
+            Runs::Starts(starts) => RunsEntry::Starts(self.tensor(Dtype::U32, starts)),
+        };
+        let columns = metrics.iter().zip(&level.columns).filter_map(|(name, column)| {
+            let (numbers, per_cell, spread) = match column.as_ref()? {
+                Column::PerRun(numbers) => (numbers, false, None),
+                Column::PerCell(numbers) => (numbers, true, None),
+                Column::Spread { mean, sd } => (mean, true, Some(self.numbers(sd))),
+            };
+            Some((name.clone(), ColumnEntry { numbers: self.numbers(numbers), per_cell, spread }))
+        });
+        LevelEntry { fidelity: level.fidelity, runs, metrics: columns.collect() }
+    }
+}
+
+/// The tensors of a file that is being read.
 struct Tensors {
     data: Bytes,
     index: Metadata,

@@ -3,6 +3,7 @@
 mod builder;
 mod column;
 mod csv;
+mod export;
 mod file;
 mod lookup;
 mod sheet;
@@ -21,6 +22,9 @@ use crate::space::{Domain, IdList, Space};
 
 /// The metrics that are fractions from 0 to 1.
 pub const ACCURACIES: [&str; 3] = ["validation", "test", "train"];
+
+/// The metrics that mean the same in every table, in the order in which tables list them.
+const STANDARD: [&str; 5] = ["validation", "test", "train", "time", "params"];
 
 /// The results of training cells, some of them several times and at several fidelities.
 pub struct Table {
@@ -43,6 +47,17 @@ struct About {
     /// The epoch of a middle checkpoint, and its schedule's length, if one is not at half of that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     early_halfway: Option<(f64, u32)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    origin: Option<Origin>,
+}
+
+/// The file that a table was imported from.
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+pub(super) struct Origin {
+    pub file: String,
+    pub sha256: Option<String>,
+    /// Whether the benchmark's authors published that very file.
+    pub official: bool,
 }
 
 /// The runs at one fidelity.
@@ -58,7 +73,7 @@ impl Table {
     pub fn read(path: &Path) -> Result<Self> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         match extension.to_str() {
-            Some("tfrecord") => tfrecord::read(path),
+            Some("tfrecord") => Self::read_tfrecord(path),
             Some("csv" | "tsv" | "gz") => csv::read(path),
             Some("table") => file::map(path),
             _ => Err(error!("cannot tell from its name what {} holds", path.display())
@@ -108,6 +123,34 @@ impl Table {
         self.about.source
     }
 
+    /// Whose work it is.
+    pub fn credit(&self) -> &str {
+        &self.about.credit
+    }
+
+    /// What to know before trusting any result on it.
+    pub fn notes(&self) -> Vec<String> {
+        let unofficial = self.origin().filter(|origin| !origin.official);
+        let unofficial = unofficial.map(|origin| {
+            format!(
+                "this {} was imported from {}, which is not the official file",
+                self.name(),
+                origin.file
+            )
+        });
+        Vec::from_iter(unofficial)
+    }
+
+    pub(super) fn origin(&self) -> Option<&Origin> {
+        self.about.origin.as_ref()
+    }
+
+    pub(super) fn imported(mut self, name: &str, credit: &str, origin: Origin) -> Self {
+        self.about =
+            About { name: name.into(), credit: credit.into(), origin: Some(origin), ..self.about };
+        self
+    }
+
     /// What to know before using its halfway results.
     pub fn halfway_caveat(&self) -> Option<String> {
         let (epoch, epochs) = self.about.early_halfway?;
@@ -134,6 +177,16 @@ impl Table {
     /// Where the cell with this identity stands in the table.
     pub fn entry(&self, id: u64) -> Option<usize> {
         self.ids.position(id)
+    }
+
+    /// The places of all of its cells, also of those that it has at low fidelities only.
+    pub fn entries(&self) -> std::ops::Range<usize> {
+        0..self.ids.len()
+    }
+
+    /// The identity of the cell at a place.
+    pub fn id(&self, entry: usize) -> u64 {
+        self.ids.get(entry)
     }
 
     /// How many times a cell was trained at a fidelity.

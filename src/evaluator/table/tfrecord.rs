@@ -9,8 +9,8 @@ use prost::Message;
 use rayon::prelude::*;
 use serde::de::IgnoredAny;
 
-use super::Table;
 use super::builder::Builder;
+use super::{STANDARD, Table};
 use crate::evaluator::Fidelity;
 use crate::space::{self, Space, nasbench101};
 use crate::{Error, Result};
@@ -21,7 +21,6 @@ const MAX_RECORD: usize = 1 << 20;
 const BLOCK: u64 = 4 << 20;
 /// A record's length and the checksum of that length.
 const HEAD: usize = 12;
-const METRICS: [&str; 5] = ["validation", "test", "train", "time", "params"];
 
 #[derive(Message)]
 struct ModelMetrics {
@@ -55,18 +54,20 @@ struct Run {
     id: u64,
     epochs: u32,
     halfway_epoch: Option<f64>,
-    halfway: [f64; METRICS.len()],
-    end: [f64; METRICS.len()],
+    halfway: [f64; STANDARD.len()],
+    end: [f64; STANDARD.len()],
 }
 
-pub(super) fn read(path: &Path) -> Result<Table> {
-    let file = File::open(path).map_err(Error::io("open", path))?;
-    decode(file, path).map_err(|error| error.within(path.display()))
+impl Table {
+    pub(in crate::evaluator) fn read_tfrecord(path: &Path) -> Result<Self> {
+        let file = File::open(path).map_err(Error::io("open", path))?;
+        decode(file, path).map_err(|error| error.within(path.display()))
+    }
 }
 
 fn decode(mut source: impl Read, path: &Path) -> Result<Table> {
     let space = space::named("nasbench101")?;
-    let mut builder = Builder::new(METRICS.map(String::from).into());
+    let mut builder = Builder::new(STANDARD.map(String::from).into());
     let mut block = Vec::new();
     let mut records = 0;
     let mut early_halfway = None;
