@@ -22,9 +22,9 @@ pub struct SearchFlags {
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
 
-    /// Independent searches
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    trials: usize,
+    /// Independent searches [default: 1; for `compare`, 100 on a table and otherwise 5]
+    #[arg(long, value_name = "N")]
+    pub trials: Option<usize>,
 
     /// Give one of the script's parameters a value; repeat for more
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
@@ -56,7 +56,7 @@ impl SearchFlags {
             evals,
             time,
             seed,
-            trials,
+            trials: trials.unwrap_or(1),
             params,
             noise,
             allow_test,
@@ -76,7 +76,7 @@ fn benchmark_help() -> String {
 }
 
 /// An error as one line, for clap to frame.
-fn plain(error: Error) -> String {
+pub fn plain(error: Error) -> String {
     Vec::from_iter([error.message()].into_iter().chain(error.advice())).join("; ")
 }
 

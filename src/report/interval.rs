@@ -1,5 +1,6 @@
 //! How sure a mean over trials is.
 
+use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use crate::search::statistics::{mean, sd};
@@ -11,4 +12,32 @@ pub fn mean_interval(values: &[f64]) -> Option<(f64, Option<f64>)> {
         Some(StudentsT::new(0.0, 1.0, count - 1.0).ok()?.inverse_cdf(0.975) * sd / count.sqrt())
     };
     Some((mean(values)?, sd(values).and_then(half_width)))
+}
+
+/// A mean over trials.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Estimate {
+    /// The mean.
+    pub mean: f64,
+    /// The half-width of its 95% interval, from two trials on.
+    pub margin: Option<f64>,
+}
+
+impl Estimate {
+    /// `None` without values, or if they are so large that their sum overflows.
+    pub(super) fn of(values: &[f64]) -> Option<Self> {
+        let (mean, margin) = mean_interval(values).filter(|(mean, _)| mean.is_finite())?;
+        Some(Self { mean, margin: margin.filter(|margin| margin.is_finite()) })
+    }
+
+    /// `mean ± margin`, each written by `number`.
+    pub(super) fn show(self, number: impl Fn(f64) -> String) -> String {
+        let margin = self.margin.map(|margin| format!(" ± {}", number(margin)));
+        number(self.mean) + margin.as_deref().unwrap_or_default()
+    }
+
+    /// The ends of the interval.
+    pub(super) fn ends(self) -> [f64; 2] {
+        [-1.0, 1.0].map(|side| self.mean + side * self.margin.unwrap_or(0.0))
+    }
 }

@@ -1,10 +1,31 @@
-//! Results, for people to read.
+//! Results, for people to read: a run's summary, a comparison of runs, and a folder of tables,
+//! figures and a page.
 
+mod comparison;
+mod curve;
 mod drawing;
+mod figure;
 mod interval;
+mod labels;
+mod measure;
+mod output;
+mod page;
+mod plane;
+mod plots;
+mod sheets;
+mod significance;
 mod summary;
 mod table_stats;
 mod units;
+mod variant;
+mod wording;
 
+pub use comparison::{Comparison, Pair, Standing};
+pub use interval::Estimate;
+pub use measure::Measure;
+pub use output::{Report, rebuild, write};
+pub use plane::Plane;
+pub use sheets::listed_evaluations;
 pub use summary::summary;
 pub use table_stats::TableStats;
+pub use units::budget;

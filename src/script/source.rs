@@ -78,6 +78,11 @@ impl Script {
     pub fn name(&self) -> &str {
         &self.name
     }
+
+    /// The names of its parameters, unless it computes some of them.
+    pub fn params(&self) -> Option<&BTreeSet<String>> {
+        self.params.as_ref()
+    }
 }
 
 fn read(path: &Path) -> Result<String> {

@@ -25,6 +25,8 @@ pub struct Trace {
     pub records: BTreeMap<String, Vec<Point>>,
     /// Each evaluation, in the trials that keep them.
     pub evaluations: Vec<Evaluation>,
+    /// Whether fitness is the script's own, and so cannot be compared with another script's.
+    pub custom_fitness: bool,
 }
 
 /// The answer from some evaluation on.
@@ -155,6 +157,7 @@ impl Search {
             regret: self.regret(cell),
         });
         let evals = self.evals();
+        self.log.trace.custom_fitness = self.custom_fitness;
         self.log.trace.improvements.pop_if(|last| last.evals == evals);
         self.log.trace.improvements.extend(improvement);
     }

@@ -1,0 +1,119 @@
+//! `nasrhai compare`.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use nasrhai::report::{Comparison, Measure};
+use nasrhai::{Error, Observer, Options, Result, Results, Run, Script, Silent};
+use rayon::prelude::*;
+
+use super::flags::{SearchFlags, plain};
+use super::out::{announce, changed, run_into};
+use super::terminal::{Display, write_json, write_out};
+use super::variants::{self, Sweep, Variant};
+
+/// The trials of each variant unless the user says otherwise: on a table, and in real training.
+const TABLE_TRIALS: usize = 100;
+const REAL_TRIALS: usize = 5;
+
+/// Run several scripts or settings on the same seeds, and test their differences
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(required = true, value_name = "SCRIPT", help = super::run::script_help())]
+    scripts: Vec<String>,
+
+    /// Try each of these values for a parameter; repeat for every combination
+    #[arg(long, value_name = "NAME=A,B,C", value_parser = Sweep::parse)]
+    sweep: Vec<Sweep>,
+
+    /// What to compare: validation, test, fitness, population-validation, population-test or
+    /// record:NAME [default: validation on a table, else fitness]
+    #[arg(long, value_parser = |text: &str| text.parse::<Measure>().map_err(plain))]
+    measure: Option<Measure>,
+
+    #[command(flatten)]
+    search: SearchFlags,
+
+    /// Write tables, figures and report.html into this new folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// Print the results as one JSON object; the scripts' own lines go to standard error
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn execute(Args { scripts, sweep, measure, search, out, json }: Args) -> Result<()> {
+    let scripts: Vec<Script> =
+        scripts.iter().map(|name| Script::open(name)).collect::<Result<_>>()?;
+    let chosen_trials = search.trials;
+    let variants = variants::plan(&scripts, &sweep, &search.options())?;
+    let on_table = variants[0].run.benchmark().table().is_some();
+    let trials = chosen_trials.unwrap_or(if on_table { TABLE_TRIALS } else { REAL_TRIALS });
+    if trials * variants.len() > Options::MAX_TRIALS {
+        return Err(Error::new(format!(
+            "{} variants of {trials} trials each are more than the limit of {} trials in all",
+            variants.len(),
+            Options::MAX_TRIALS
+        )));
+    }
+    let trace = !on_table || measure.as_ref().is_some_and(Measure::needs_trace);
+    let settled = |it: &Variant| changed(&it.run, |to| (to.trials, to.trace) = (trials, trace));
+    let runs: Vec<Run> = variants.iter().map(settled).collect::<Result<_>>()?;
+
+    let execute = |runs: &[Run]| {
+        if on_table {
+            Comparison::new(&rehearse(&variants, trace)?, measure.clone())?;
+        }
+        let display = Arc::new(Display::new(json));
+        let results = runs.iter().zip(&variants).enumerate().map(|(index, (run, variant))| {
+            let part = Part { display: display.clone(), index, count: runs.len() };
+            run.execute(Arc::new(part)).map_err(|error| error.within(&variant.name))
+        });
+        results.collect::<Result<Vec<_>>>()
+    };
+    match out {
+        None => print(&Comparison::new(&execute(&runs)?, measure.clone())?, json),
+        Some(path) => {
+            let (_, report) = run_into(&path, &runs, measure.clone(), execute)?;
+            print(&report.comparison, json).map(|()| announce(&report))
+        }
+    }
+}
+
+pub fn print(comparison: &Comparison, json: bool) -> Result<()> {
+    if json { write_json(&comparison.json()) } else { write_out(&comparison.to_string()) }
+}
+
+/// One silent trial of each variant. A script checks a parameter only when it reads it, and the
+/// last variant's mistake should not wait for all the trials of the others.
+fn rehearse(variants: &[Variant], trace: bool) -> Result<Vec<Results>> {
+    let first_trial = |Variant { name, run }: &Variant| {
+        let once = changed(run, |options| (options.trials, options.trace) = (1, trace))?;
+        once.execute(Arc::new(Silent)).map_err(|error| error.within(name))
+    };
+    let jobs = variants[0].run.options().jobs.map_or(0, NonZero::get).min(variants.len());
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
+    let threads = threads.map_err(|cause| Error::new(format!("cannot start a thread: {cause}")))?;
+    // All are collected first, so that the error is the first variant's however the threads ran.
+    let results: Vec<_> = threads.install(|| variants.par_iter().map(first_trial).collect());
+    results.into_iter().collect()
+}
+
+/// Shows one variant's progress as its part of the whole.
+struct Part {
+    display: Arc<Display>,
+    index: usize,
+    count: usize,
+}
+
+impl Observer for Part {
+    fn print(&self, line: &str) {
+        self.display.print(line);
+    }
+
+    fn progress(&self, done: f64, _best: Option<f64>) {
+        self.display.progress((self.index as f64 + done) / self.count as f64, None);
+    }
+}
