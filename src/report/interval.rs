@@ -1,7 +1,7 @@
 //! How sure a mean over trials is.
 
 use serde::Serialize;
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::distribution::{Continuous, ContinuousCDF, StudentsT};
 
 use crate::search::statistics::{mean, sd};
 
@@ -9,7 +9,10 @@ use crate::search::statistics::{mean, sd};
 pub fn mean_interval(values: &[f64]) -> Option<(f64, Option<f64>)> {
     let count = values.len() as f64;
     let half_width = |sd: f64| {
-        Some(StudentsT::new(0.0, 1.0, count - 1.0).ok()?.inverse_cdf(0.975) * sd / count.sqrt())
+        let student = StudentsT::new(0.0, 1.0, count - 1.0).ok()?;
+        // For very many values statrs gives only six digits, which a step of Newton's doubles.
+        let t = student.inverse_cdf(0.975);
+        Some((t + (student.sf(t) - 0.025) / student.pdf(t)) * sd / count.sqrt())
     };
     Some((mean(values)?, sd(values).and_then(half_width)))
 }
@@ -34,6 +37,10 @@ impl Estimate {
     pub(super) fn show(self, number: impl Fn(f64) -> String) -> String {
         let margin = self.margin.map(|margin| format!(" ± {}", number(margin)));
         number(self.mean) + margin.as_deref().unwrap_or_default()
+    }
+
+    pub(super) fn scaled(self, factor: f64) -> Self {
+        Self { mean: self.mean * factor, margin: self.margin.map(|margin| margin * factor) }
     }
 
     /// The ends of the interval.

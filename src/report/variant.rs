@@ -49,14 +49,15 @@ pub struct Cells {
 impl Variant {
     /// Boils each run's traces down to what the figures show.
     pub fn all(runs: &[Results]) -> Vec<Self> {
+        // A name runs along the evaluations if it is recorded repeatedly, and never twice at once.
         let mut records = BTreeMap::new();
         for (name, points) in runs.iter().flat_map(traces).flat_map(|trace| &trace.records) {
-            let along = records.entry(name.as_str()).or_insert(Along::Evals);
-            if points.windows(2).any(|pair| pair[0].evals == pair[1].evals) {
-                *along = Along::Call;
-            }
+            let (repeated, at_once) = records.entry(name.as_str()).or_insert((false, false));
+            *repeated |= points.len() > 1;
+            *at_once |= points.windows(2).any(|pair| pair[0].evals == pair[1].evals);
         }
-        let records = Vec::from_iter(records);
+        let along = |found| if found == (true, false) { Along::Evals } else { Along::Call };
+        let records = Vec::from_iter(records.into_iter().map(|(name, found)| (name, along(found))));
         runs.par_iter().map(|results| Self::new(results, &records, DOTS / runs.len())).collect()
     }
 

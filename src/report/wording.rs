@@ -165,7 +165,7 @@ impl Comparison {
                 Some(self.rank(pair.second).to_string()),
                 Some(self.labels[pair.second].text.clone()),
                 pair.difference.map(|found| self.estimate(found)),
-                pair.adjusted_p.map(|p| if p < 1e-4 { "< 0.0001".into() } else { rounded(p, 2) }),
+                pair.adjusted_p.map(|p| if p < 1e-4 { "< 0.0001".into() } else { rounded(p, 3) }),
                 Some(finding.into()),
             ]
         }));

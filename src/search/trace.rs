@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSetExt;
 use serde::{Deserialize, Serialize};
 
 use super::statistics::{mean, median};
@@ -165,22 +166,21 @@ impl Search {
     /// Marks a generation, and gives its number, from 0.
     pub fn generation(&mut self, population: &Population) -> usize {
         if self.settings.trace {
-            let mut ids: Vec<_> =
-                population.iter().map(|member| self.candidate(member).cell.id()).collect();
-            ids.sort_unstable();
-            ids.dedup();
+            let ids = population.iter().map(|member| self.candidate(member).cell.id());
+            let mut distinct = foldhash::HashSet::with_capacity(population.len());
+            distinct.extend(ids);
             let mut fitness: Vec<f64> = population.iter().map(Individual::fitness).collect();
             let [mut validation, mut test] = [0, 1].map(|metric| {
-                population
-                    .iter()
-                    .filter_map(|member| self.log.truths[member.index()][metric])
-                    .collect::<Vec<_>>()
+                let mut values = Vec::with_capacity(population.len());
+                values
+                    .extend(population.iter().filter_map(|it| self.log.truths[it.index()][metric]));
+                values
             });
             let generation = Generation {
                 evals: self.evals(),
                 cost: self.known_cost(),
                 size: population.len(),
-                distinct: ids.len(),
+                distinct: distinct.len(),
                 best: fitness.iter().copied().reduce(f64::max),
                 worst: fitness.iter().copied().reduce(f64::min),
                 mean: mean(&fitness),

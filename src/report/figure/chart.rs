@@ -133,6 +133,8 @@ impl Chart {
             course
         };
         let inside = |&[_, y]: &[f64; 2]| (top..=top + height).contains(&y);
+        // Bands that lie on top of each other must not hide the lines.
+        let shade = (45 / panel.series.len().max(1)).min(20) as f64 / 100.0;
         let styled = || panel.series.iter().zip(&STYLES);
         html! {
             @if !panel.title.is_empty() {
@@ -154,7 +156,7 @@ impl Chart {
                         @let back = course(series, -1.0).into_iter().rev();
                         // The band of a single point has no area, and shows as a bar.
                         path d=(through(course(series, 1.0).into_iter().chain(back)))
-                            fill=(style.colour) fill-opacity="0.2"
+                            fill=(style.colour) fill-opacity=(shade)
                             stroke=[(series.points.len() == 1).then_some(style.colour)] {}
                     }
                 }

@@ -56,7 +56,9 @@ impl Plots<'_> {
         let (median, title) = (format!("median_{name}"), format!("{predicted}median {name}{unit}"));
         let median = Quantity(&median, title, measure.scale());
         self.curves("population", "The population's median", &median, Along::Generation);
-        if let [only] = &self.comparison.variants[..] {
+        if let [only] = &self.comparison.variants[..]
+            && only.results.trials.iter().any(|trial| trial.generations > 1)
+        {
             let series = ["best", "median", "worst"].into_iter().filter_map(|label| {
                 let curve = only.curve(&format!("{label}_fitness"), Along::Generation)?;
                 Some(Series { label: label.into(), ..series(curve, 1.0, 1.0) })
@@ -98,6 +100,14 @@ impl Plots<'_> {
         let end = curves.filter_map(|curve| Some(curve.points.last()?.0)).fold(0.0, f64::max);
         let (unit, unit_name) = if along == Along::Cost { time_unit(end / 2.0) } else { (1.0, "") };
         let of_the_answer = along != Along::Generation && !quantity.starts_with("record:");
+        if !of_the_answer && end == 0.0 {
+            let rows =
+                variants.iter().zip(&self.comparison.labels).filter_map(|(variant, label)| {
+                    let &(_, mean, margin) = variant.curve(quantity, along)?.points.first()?;
+                    Some((label.text.clone(), Estimate { mean, margin }.scaled(scale)))
+                });
+            return self.intervals(name, title, y_title.clone(), rows.collect());
+        }
         let panels = self.panels(|variant| {
             let curve = variant.curve(quantity, along)?;
             let mut series = series(curve, unit, scale);

@@ -77,16 +77,21 @@ impl Plots<'_> {
 
     fn ranking(&mut self) {
         let Comparison { order, labels, standings, measure, pairs, .. } = self.comparison;
-        let rows = Vec::from_iter(order.iter().filter_map(|&at| {
-            let Estimate { mean, margin } = standings[at].measure?;
-            let (mean, margin) = (mean * measure.scale(), margin.map(|it| it * measure.scale()));
-            Some((labels[at].text.clone(), Estimate { mean, margin }))
-        }));
-        if !pairs.is_empty() && !rows.is_empty() {
+        let rows = order.iter().filter_map(|&at| {
+            Some((labels[at].text.clone(), standings[at].measure?.scaled(measure.scale())))
+        });
+        if !pairs.is_empty() {
+            let axis = self.comparison.measure_name();
+            self.intervals("ranking", "The variants, ranked", axis, rows.collect());
+        }
+    }
+
+    fn intervals(&mut self, name: &str, title: &str, axis: String, rows: Vec<(String, Estimate)>) {
+        if !rows.is_empty() {
+            let barred = rows.iter().any(|(_, estimate)| estimate.margin.is_some());
             let note = "Dots are means over the trials, and bars their 95% intervals. Bars that \
                         overlap may still differ in a paired test.";
-            let drawing = intervals(self.comparison.measure_name(), &rows);
-            self.add("ranking", "The variants, ranked", drawing, note.into());
+            self.add(name, title, intervals(axis, &rows), if barred { note } else { "" }.into());
         }
     }
 
