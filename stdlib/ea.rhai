@@ -14,10 +14,15 @@ fn evolve(select, drop, options) {
         generation(pop);
         drop.call(pop, s.replace);
         while pop.len() < s.size {
-            for parent in select.call(pop, min(s.replace, s.size - pop.len())) {
+            let parents = select.call(pop, min(s.replace, s.size - pop.len()));
+            // A cell seen before is redrawn at no cost.
+            if s.crossover == 0.0 && s.mutation == 1.0 {
+                pop.add(evaluate(mutate(parents, #{ unseen: true }), s.fidelity));
+                continue;
+            }
+            for parent in parents {
                 let child = parent.cell;
                 if chance(s.crossover) { child = crossover(child, select.call(pop, s.replace).random()); }
-                // A cell seen before is redrawn at no cost.
                 if chance(s.mutation) { child = mutate(child, #{ unseen: true }); }
                 pop.add(evaluate(child, s.fidelity));
             }
