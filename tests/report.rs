@@ -170,7 +170,8 @@ fn report_names_what_is_wrong_with_a_folder() {
 fn a_users_text_stays_text() {
     let traced = Options { trace: true, traced_evaluations: 9, trials: 2, ..Options::default() };
     let script = r#"param("=1+1", "@cell"); record("-<b>\x07", -1.5); evaluate(sample(3));"#;
-    let results = run_with(script, traced);
+    let mut results = run_with(script, traced);
+    results.trials[1].notes.push("<b>a caveat".into());
     let runs = ["<script>", "=1+1"].map(|name| Results { script: name.into(), ..results.clone() });
     let sandbox = Sandbox::new();
     report::write(&sandbox.path(""), &runs, None).unwrap();
@@ -188,7 +189,7 @@ fn a_users_text_stays_text() {
             );
         }
     }
-    assert_mentions(&outputs["figures/ranking.svg"], &[">&lt;script&gt;<", ">=1+1<"]);
+    assert_mentions(&outputs["figures/ranking.svg"], &[">&lt;script&gt;<", ">=1+1<", "a caveat"]);
     let last = rows(&outputs["trials.csv"]).pop().unwrap();
     assert_eq!(
         [&last["script"], &last["param_=1+1"], &last["record_-<b>\x07"]],

@@ -33,7 +33,7 @@ pub fn rounded(value: f64, digits: usize) -> String {
         return "0".into();
     }
     match value.abs().log10().floor() {
-        power @ -4.0..7.0 => format!("{value:.*}", (digits as f64 - 1.0 - power).max(0.0) as usize),
+        power @ -6.0..7.0 => format!("{value:.*}", (digits as f64 - 1.0 - power).max(0.0) as usize),
         _ => format!("{value:.*e}", digits - 1),
     }
 }

@@ -18,7 +18,7 @@ use super::variant::Variant;
 const MAX_SETTINGS: usize = 300;
 
 pub fn figures(comparison: &Comparison) -> Vec<Figure> {
-    let mut plots = Plots { comparison, figures: Vec::new() };
+    let mut plots = Plots { comparison, notes: comparison.notes(), figures: Vec::new() };
     plots.ranking();
     plots.sweeps();
     plots.answers();
@@ -32,6 +32,7 @@ pub fn figures(comparison: &Comparison) -> Vec<Figure> {
 
 struct Plots<'a> {
     comparison: &'a Comparison,
+    notes: Vec<String>,
     figures: Vec<Figure>,
 }
 
@@ -44,8 +45,7 @@ impl Plots<'_> {
         {
             origin += &format!("; {fixed:.MAX_SETTINGS$}");
         }
-        let footnotes =
-            Vec::from_iter([note, origin + "."].into_iter().chain(all.warnings.clone()));
+        let footnotes = [&[note, origin + "."], &all.warnings[..], &self.notes].concat();
         self.figures.push(Figure::new(name, title, drawing, &footnotes));
     }
 
@@ -106,8 +106,13 @@ impl Plots<'_> {
             let means = members.iter().map(|&at| standings[at].measure);
             let tiles = means.map(|found| found.map(|found| tile(found.mean, found.margin)));
             let mut grids = vec![(all.measure_name(), tiles.collect())];
-            let mut note =
-                "Means over the trials ± their 95% intervals; lighter is higher.".to_owned();
+            let heights = members.iter().filter_map(|&at| Some(standings[at].measure?.mean));
+            let [low, high] = [f64::min, f64::max].map(|end| {
+                heights.clone().reduce(end).map(|end| measure.show(end)).unwrap_or_default()
+            });
+            let mut note = format!(
+                "Means over the trials ± their 95% intervals, from {low} (dark) to {high} (light)."
+            );
             if let Some(plane) = planes.iter().find(|plane| plane.variants == members) {
                 let tiles = plane.fitted.iter().map(|&height| Some(tile(height, None)));
                 grids.push(("best-fit plane".into(), tiles.collect()));
