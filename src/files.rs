@@ -1,13 +1,30 @@
-//! Writing a file so that a crash or a reader never meets half of it.
+//! Reading a text file, and writing a file so that a crash or a reader never meets half of it.
 
 use std::fs::File;
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Read};
 use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::{Error, Result};
 
 /// How the name of a file begins while it is written.
 const DRAFT: &str = ".nasrhai-draft";
+
+/// The largest script or TOML file.
+const MAX_TEXT_BYTES: u64 = 4 << 20;
+
+/// A script or a TOML file, without its byte-order mark.
+pub fn read_text(path: &Path) -> Result<String> {
+    let file = File::open(path).map_err(Error::io("open", path))?;
+    let mut bytes = Vec::new();
+    let decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
+    decoder.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
+    if bytes.len() as u64 > MAX_TEXT_BYTES {
+        bail!("{} is larger than {} MB, which is the limit", path.display(), MAX_TEXT_BYTES >> 20);
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
 
 /// The folder that holds a file.
 pub fn parent(path: &Path) -> &Path {

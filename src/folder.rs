@@ -3,14 +3,17 @@
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Options, Result, Run, Script};
+use crate::{Benchmark, Error, Options, Result, Run, Script};
 
 /// The version of the folder's format, which covers every file in it.
 const VERSION: u64 = 1;
 const MANIFEST: &str = "run.json";
+const TRAINING: &str = "training";
 const LOCK: &str = ".lock";
 
 /// What a folder's runs were made from.
@@ -38,10 +41,23 @@ impl Plan {
     /// The plan that makes this run again.
     pub fn of(run: &Run) -> Self {
         let (benchmark, budget) = (run.benchmark(), run.budget());
-        let on = Some(benchmark.name().into());
+        // A path must mean the same file from any folder.
+        let path = std::path::absolute(benchmark.name())
+            .ok()
+            .filter(|_| Benchmark::full_name(benchmark.name()).is_err());
+        let on = Some(path.map_or(benchmark.name().into(), |path| path.display().to_string()));
         let options =
             Options { on, evals: budget.evals, time: budget.time, ..run.options().clone() };
-        Self { script: run.script().clone(), options, digest: benchmark.digest().into() }
+        Self { script: run.script().clone(), options, digest: benchmark.digest() }
+    }
+
+    /// The run, on a benchmark that must not have changed.
+    pub fn into_run(self, benchmark: Arc<Benchmark>) -> Result<Run> {
+        if benchmark.digest() != self.digest {
+            return Err(error!("{} has changed since this run began", benchmark.name())
+                .hint("its results, genes, objective and epochs must stay as they were; only a command and its timeout may be mended"));
+        }
+        Run::on(benchmark, self.script, self.options)
     }
 }
 
@@ -65,6 +81,11 @@ impl Manifest {
         }
         serde_json::from_value(manifest).map_err(damaged)
     }
+}
+
+/// Where the run with this index, among a folder's, keeps its journals and its workers' files.
+pub fn training(folder: &Path, run: usize) -> PathBuf {
+    folder.join(TRAINING).join(format!("run-{run}"))
 }
 
 /// A run's folder that this process alone may write.
@@ -105,7 +126,14 @@ impl Folder {
 
     fn lock(path: &Path) -> Result<Self> {
         let lock = File::create(path.join(LOCK)).map_err(Error::io("write in", path))?;
-        match lock.try_lock() {
+        // After a kill, a child that was just being started holds the lock for a moment longer.
+        let attempts = (0..100).map(|attempt| {
+            std::thread::sleep(Duration::from_millis(attempt.min(10)));
+            lock.try_lock()
+        });
+        let decided =
+            attempts.into_iter().find(|attempt| !matches!(attempt, Err(TryLockError::WouldBlock)));
+        match decided.unwrap_or(Err(TryLockError::WouldBlock)) {
             Ok(()) => Ok(Self { path: path.into(), _lock: lock }),
             Err(TryLockError::WouldBlock) => bail!("another process is writing {}", path.display()),
             Err(TryLockError::Error(cause)) => Err(Error::io("lock", path)(cause)),
@@ -128,11 +156,25 @@ impl Folder {
         })
     }
 
+    /// Whether some evaluation has printed or written anything.
+    pub fn holds_training(&self) -> bool {
+        let inside = |paths: Vec<PathBuf>| {
+            let entries = paths
+                .into_iter()
+                .flat_map(|path| fs::read_dir(path).into_iter().flatten().flatten());
+            entries.map(|entry| entry.path()).collect()
+        };
+        // Runs, their trials, their evaluations, and their files.
+        let files: Vec<PathBuf> = inside(inside(inside(inside(vec![self.path.join(TRAINING)]))));
+        files.iter().any(|file| file.metadata().is_ok_and(|metadata| metadata.len() > 0))
+    }
+
     /// Removes a folder in which nothing was kept, so that the same command can be tried again.
     pub fn discard(self) {
         for name in [MANIFEST, LOCK] {
             _ = fs::remove_file(self.path.join(name));
         }
+        _ = fs::remove_dir_all(self.path.join(TRAINING));
         _ = fs::remove_dir(&self.path);
     }
 }

@@ -140,7 +140,7 @@ fn report_draws_the_same_again_without_the_table_or_the_script() {
 #[test]
 fn a_folder_of_version_1_opens() {
     let sandbox = Sandbox::new();
-    sandbox.write("old/results.json", include_str!("folders/version-1/results.json"));
+    sandbox.write("old/results.json", include_str!("stored/version-1-results.json"));
     assert_mentions(
         &sandbox.ok("report old"),
         &["4 variants of mine.rhai", "size=4 k=3", "89.349 ± 6.497"],

@@ -33,7 +33,7 @@ fn the_enumeration_has_the_published_size_and_parameter_statistics() {
     assert_eq!([params[0], params[423_623], params[211_812]], [227_274, 49_979_274, 5_356_682]);
     assert_eq!((params.iter().sum::<u64>() as f64 / 423_624.0).round(), 8_459_762.0);
     let surrogate = Benchmark::named(SURROGATE).unwrap();
-    assert!(surrogate.domain().cells().map(|cell| cell.id().unwrap()).eq(ids.iter()));
+    assert!(surrogate.domain().cells().unwrap().map(|cell| cell.id().unwrap()).eq(ids.iter()));
 }
 
 #[test]

@@ -18,6 +18,10 @@ fn values(benchmark: &Benchmark, id: u64, epochs: u32, halfway: bool, metric: &s
     runs.map(|run| table.value(entry, level, benchmark.metric(metric).unwrap(), run)).collect()
 }
 
+fn truth(benchmark: &Benchmark, id: u64, metric: &str) -> Option<f64> {
+    benchmark.table()?.truth(benchmark.table()?.entry(id)?, metric)
+}
+
 fn id_of(benchmark: &Benchmark, adjacency: &str, ops: &str) -> u64 {
     benchmark
         .domain()
@@ -48,24 +52,27 @@ fn the_embedded_tables_have_the_published_best_cells_and_every_repeat() {
 #[test]
 fn the_surrogates_runs_vary_around_its_prediction() {
     let benchmark = Benchmark::named(SURROGATE).unwrap();
-    let table = benchmark.table().unwrap();
     assert_eq!(
         Vec::from_iter(benchmark.fidelities().iter().map(|fidelity| fidelity.epochs.unwrap())),
         [4, 12, 36, 108]
     );
-    for cell in benchmark.domain().cells().step_by(1009) {
+    for cell in benchmark.domain().cells().unwrap().step_by(1009) {
         let runs = values(&benchmark, cell.id().unwrap(), 108, false, "validation");
         assert!(runs.len() == 3 && runs[0] != runs[1]);
         assert!(
             (runs.iter().sum::<f64>() / 3.0
-                - table.truth(cell.id().unwrap(), "validation").unwrap())
+                - truth(&benchmark, cell.id().unwrap(), "validation").unwrap())
             .abs()
                 < 1e-12
         );
     }
     for (metric, real) in [("validation", 0.9125), ("test", 0.9065)] {
         let mut means = Vec::from_iter(
-            benchmark.domain().cells().filter_map(|cell| table.truth(cell.id()?, metric)),
+            benchmark
+                .domain()
+                .cells()
+                .unwrap()
+                .filter_map(|cell| truth(&benchmark, cell.id()?, metric)),
         );
         assert!((nasrhai::search::statistics::median(&mut means).unwrap() - real).abs() < 0.0015);
     }
@@ -233,7 +240,7 @@ fn the_embedded_tables_agree_with_means_from_another_source() {
         let space = benchmark.domain().space();
         let differences = shared_rows("data/nasbench201/means.csv.gz").map(|row| {
             let id = space.identify(&space.parse(&row["arch"]).unwrap()).unwrap();
-            let ours = 100.0 * benchmark.table().unwrap().truth(id, "validation").unwrap();
+            let ours = 100.0 * truth(&benchmark, id, "validation").unwrap();
             (ours - row[&format!("{name}_validation")].parse::<f64>().unwrap()).abs()
         });
         assert_eq!(differences.filter(|&difference| difference < 1e-9).count(), 15_625);
@@ -249,7 +256,7 @@ fn open(path: &Path) -> Benchmark {
 fn real_runs_read_the_same_from_csv_and_tfrecord() {
     let [csv, tfrecord] =
         ["runs.csv.gz", "real30.tfrecord"].map(|name| open(&shared("data/nasbench101").join(name)));
-    assert_eq!((csv.domain().size(), tfrecord.domain().size()), (2906, 30));
+    assert_eq!((csv.domain().size().unwrap(), tfrecord.domain().size().unwrap()), (2906, 30));
     for row in shared_rows("data/nasbench101/runs.csv.gz") {
         let id = id_of(&csv, &row["adjacency"], &row["ops"]);
         let has_halfway = !row["halfway_time"].is_empty();
@@ -272,14 +279,14 @@ fn real_runs_read_the_same_from_csv_and_tfrecord() {
 fn another_groups_files_load_with_their_own_values() {
     let small = open(&shared("data/ec-nas/epochs_4_spec_3V9E.tfrecord"));
     let id = id_of(&small, "011001000", "input,conv3x3-bn-relu,output");
-    assert_eq!(small.domain().size(), 7);
+    assert_eq!(small.domain().size().unwrap(), 7);
     assert_eq!(
         values(&small, id, 4, false, "validation"),
         [0.5066105723381042, 0.7097355723381042, 0.6678686141967773]
     );
     let large = open(&shared("data/ec-nas/energy_4V9E.tfrecord"));
     let id = id_of(&large, "0110001100010000", "input,conv1x1-bn-relu,conv3x3-bn-relu,output");
-    assert_eq!((large.domain().size(), large.fidelities().len()), (91, 8));
+    assert_eq!((large.domain().size().unwrap(), large.fidelities().len()), (91, 8));
     let early = run_with("evaluate(sample(), #{ halfway: true });", on(large.name()));
     assert_mentions(&early.trials[0].notes[0], &["epoch 1 of 36"]);
     let first = ["time", "train", "validation", "test", "params"]

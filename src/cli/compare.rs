@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use nasrhai::report::{Comparison, Measure};
-use nasrhai::{Error, Observer, Options, Result, Results, Run, Script, Silent};
+use nasrhai::{Error, Options, Result, Results, Run, Script, Silent};
 use rayon::prelude::*;
 
 use super::flags::{SearchFlags, plain};
-use super::out::{announce, changed, run_into};
-use super::terminal::{Display, write_json, write_out};
+use super::out::{self, Session, changed};
+use super::terminal::{write_json, write_out};
 use super::variants::{self, Sweep, Variant};
 
 /// The trials of each variant unless the user says otherwise: on a table, and in real training.
@@ -35,7 +35,7 @@ pub struct Args {
     #[command(flatten)]
     search: SearchFlags,
 
-    /// Write tables, figures and report.html into this new folder
+    /// Write tables, figures and report.html into this new folder [real training: runs/SCRIPT-N]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 
@@ -62,23 +62,14 @@ pub fn execute(Args { scripts, sweep, measure, search, out, json }: Args) -> Res
     let settled = |it: &Variant| changed(&it.run, |to| (to.trials, to.trace) = (trials, trace));
     let runs: Vec<Run> = variants.iter().map(settled).collect::<Result<_>>()?;
 
-    let execute = |runs: &[Run]| {
-        if on_table {
-            Comparison::new(&rehearse(&variants, trace)?, measure.clone())?;
-        }
-        let display = Arc::new(Display::new(json));
-        let results = runs.iter().zip(&variants).enumerate().map(|(index, (run, variant))| {
-            let part = Part { display: display.clone(), index, count: runs.len() };
-            run.execute(Arc::new(part)).map_err(|error| error.within(&variant.name))
-        });
-        results.collect::<Result<Vec<_>>>()
-    };
-    match out {
-        None => print(&Comparison::new(&execute(&runs)?, measure.clone())?, json),
-        Some(path) => {
-            let (_, report) = run_into(&path, &runs, measure.clone(), execute)?;
-            print(&report.comparison, json).map(|()| announce(&report))
-        }
+    if on_table {
+        Comparison::new(&rehearse(&variants, trace)?, measure.clone())?;
+    }
+    let names = Vec::from_iter(variants.into_iter().map(|variant| variant.name));
+    match out::choose_folder(out, &runs) {
+        None => print(&Comparison::new(&out::execute(&runs, &names, None, json)?, measure)?, json),
+        Some(path) => Session { runs: &runs, names: &names, measure, json }
+            .begin(&path, |_, report| print(&report.comparison, json)),
     }
 }
 
@@ -99,21 +90,4 @@ fn rehearse(variants: &[Variant], trace: bool) -> Result<Vec<Results>> {
     // All are collected first, so that the error is the first variant's however the threads ran.
     let results: Vec<_> = threads.install(|| variants.par_iter().map(first_trial).collect());
     results.into_iter().collect()
-}
-
-/// Shows one variant's progress as its part of the whole.
-struct Part {
-    display: Arc<Display>,
-    index: usize,
-    count: usize,
-}
-
-impl Observer for Part {
-    fn print(&self, line: &str) {
-        self.display.print(line);
-    }
-
-    fn progress(&self, done: f64, _best: Option<f64>) {
-        self.display.progress((self.index as f64 + done) / self.count as f64, None);
-    }
 }

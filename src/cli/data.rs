@@ -110,6 +110,7 @@ pub fn execute(args: Args) -> Result<()> {
 fn table_of(benchmark: &Benchmark) -> Result<&Table> {
     benchmark
         .table()
+        .map(|table| &**table)
         .ok_or_else(|| Error::new(format!("{} really trains, and has no table", benchmark.name())))
 }
 

@@ -2,7 +2,7 @@
 
 use std::num::NonZero;
 
-use nasrhai::search::Budget;
+use nasrhai::evaluator::parse_time;
 use nasrhai::{Benchmark, Error, Noise, Options};
 
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ pub struct SearchFlags {
     evals: Option<u64>,
 
     /// Training time in each trial, such as 12h or 30d; simulated on a table
-    #[arg(long, value_parser = |text: &str| Budget::parse_time(text).map_err(plain))]
+    #[arg(long, value_parser = time)]
     time: Option<f64>,
 
     /// The first trial's seed; trial i has seed S + i
@@ -45,13 +45,74 @@ pub struct SearchFlags {
     /// Steps that a script may take between two evaluations
     #[arg(long, value_name = "N", default_value_t = Options::DEFAULT_MAX_STEPS)]
     max_steps: u64,
+
+    #[command(flatten)]
+    workers: WorkerFlags,
+
+    /// Give the program that trains a setting; repeat for more
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, help_heading = WORKERS)]
+    train: Vec<(String, String)>,
+}
+
+const WORKERS: &str = "Real training";
+
+/// The flags that say where to train, which may change when a run is resumed.
+#[derive(clap::Args)]
+pub struct WorkerFlags {
+    /// Evaluations in flight; simulated on a table [default: one for each GPU, or 1]
+    #[arg(long, value_name = "N", help_heading = WORKERS)]
+    workers: Option<usize>,
+
+    /// The time limit of one evaluation [default: the problem's, or 24h]
+    #[arg(long, value_name = "TIME", value_parser = time, help_heading = WORKERS)]
+    timeout: Option<f64>,
+
+    /// The threads of each worker [default: an equal share of the cores; on Ray, 1]
+    #[arg(long, value_name = "N", help_heading = WORKERS)]
+    cpus: Option<f64>,
+
+    /// The GPUs of each worker on Ray, such as 1 or 0.25
+    #[arg(long, value_name = "N", help_heading = WORKERS)]
+    gpus: Option<f64>,
+
+    /// Run each evaluation as a task on this Ray cluster: `auto`, or the head node's HOST:PORT
+    #[arg(long, value_name = "ADDRESS", help_heading = WORKERS)]
+    ray: Option<String>,
+}
+
+impl WorkerFlags {
+    /// Puts those that were given in place of what `options` has.
+    pub fn apply(&self, options: &mut Options) {
+        let resources = &mut options.resources;
+        options.workers = self.workers.or(options.workers);
+        resources.timeout = self.timeout.or(resources.timeout);
+        resources.cpus = self.cpus.or(resources.cpus);
+        resources.gpus = self.gpus.or(resources.gpus);
+        resources.ray = self.ray.clone().or(resources.ray.take());
+    }
 }
 
 impl SearchFlags {
     pub fn options(self) -> Options {
-        let Self { on, evals, time, seed, trials, set, noise, allow_test, jobs, max_steps } = self;
+        let Self {
+            on,
+            evals,
+            time,
+            seed,
+            trials,
+            set,
+            noise,
+            allow_test,
+            jobs,
+            max_steps,
+            workers,
+            train,
+        } = self;
         let params = set.into_iter().collect();
-        Options {
+        let setting = |(name, text): (String, String)| {
+            (name, serde_json::from_str(&text).unwrap_or(text.into()))
+        };
+        let mut options = Options {
             on,
             evals,
             time,
@@ -62,15 +123,18 @@ impl SearchFlags {
             allow_test,
             jobs,
             max_steps,
+            train: train.into_iter().map(setting).collect(),
             ..Options::default()
-        }
+        };
+        workers.apply(&mut options);
+        options
     }
 }
 
 fn benchmark_help() -> String {
     let names = Vec::from_iter(Benchmark::names()).join(", ");
     format!(
-        "{names}, or a .tfrecord or .csv file [default: the script's, or {}]",
+        "{names}, or a .tfrecord, .csv or .toml file [default: the script's, or {}]",
         Benchmark::DEFAULT
     )
 }
@@ -78,6 +142,10 @@ fn benchmark_help() -> String {
 /// An error as one line, for clap to frame.
 pub fn plain(error: Error) -> String {
     Vec::from_iter([error.message()].into_iter().chain(error.advice())).join("; ")
+}
+
+pub fn time(text: &str) -> Result<f64, String> {
+    parse_time(text).map_err(plain)
 }
 
 pub fn noise(text: &str) -> Result<Noise, String> {

@@ -2,9 +2,11 @@
 
 mod compare;
 mod data;
+mod display;
 mod flags;
 mod out;
 mod report;
+mod resume;
 mod run;
 mod terminal;
 mod variants;
@@ -24,9 +26,10 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
-    Data(data::Args),
     Compare(compare::Args),
+    Resume(resume::Args),
     Report(report::Args),
+    Data(data::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -34,6 +37,7 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::execute(args),
         Command::Data(args) => data::execute(args),
         Command::Compare(args) => compare::execute(args),
+        Command::Resume(args) => resume::execute(args),
         Command::Report(args) => report::execute(args),
     };
     match result {

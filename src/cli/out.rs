@@ -1,10 +1,18 @@
-//! `--out`: running into a folder.
+//! Running into a folder: `--out`, and any run that really trains.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use nasrhai::folder::Folder;
+use nasrhai::evaluator::workers::Monitor;
+use nasrhai::folder::{self, Folder};
 use nasrhai::report::{self, Measure, Report};
-use nasrhai::{Options, Result, Results, Run};
+use nasrhai::search::{Ending, Site};
+use nasrhai::{Error, Options, Result, Results, Run, Silent};
+
+use super::display::{Display, Part};
+
+/// The status of a run that the user stopped, as shells have it for Ctrl-C.
+pub const INTERRUPTED: i32 = 130;
 
 /// The same run with other options.
 pub fn changed(run: &Run, change: impl FnOnce(&mut Options)) -> Result<Run> {
@@ -13,25 +21,113 @@ pub fn changed(run: &Run, change: impl FnOnce(&mut Options)) -> Result<Run> {
     Run::on(run.benchmark().clone(), run.script().clone(), options)
 }
 
-/// Makes the folder, has `execute` do the runs with their traces on, and writes the report.
-pub fn run_into(
-    path: &Path,
+pub fn really_train(runs: &[Run]) -> bool {
+    runs.iter().any(|run| run.benchmark().program().is_some())
+}
+
+/// The folder that was asked for or, for real training, the first free `runs/SCRIPT-N`.
+pub fn choose_folder(out: Option<PathBuf>, runs: &[Run]) -> Option<PathBuf> {
+    let script =
+        Path::new(runs[0].script().name()).file_stem().unwrap_or_default().to_string_lossy();
+    let numbered = (1..).map(|number| Path::new("runs").join(format!("{script}-{number}")));
+    out.or_else(|| really_train(runs).then(|| numbered.into_iter().find(|path| !path.exists()))?)
+}
+
+/// Does the runs one after another. Errors get the `names`, if there are any.
+pub fn execute(
     runs: &[Run],
-    measure: Option<Measure>,
-    execute: impl FnOnce(&[Run]) -> Result<Vec<Results>>,
-) -> Result<(Vec<Results>, Report)> {
+    names: &[String],
+    folder: Option<&Path>,
+    json: bool,
+) -> Result<Vec<Results>> {
+    let display = Arc::new(Display::new(json, really_train(runs)));
+    let results = runs.iter().enumerate().map(|(index, run)| {
+        let monitor = Some(display.clone() as Arc<dyn Monitor>);
+        let site = folder.map(|folder| Site { folder: folder::training(folder, index), monitor });
+        let part = Part { display: display.clone(), index, count: runs.len() };
+        run.execute_at(site.as_ref(), Arc::new(part))
+            .map_err(|error| names.iter().skip(index).take(1).fold(error, Error::within))
+    });
+    results.collect()
+}
+
+/// What the journals hold so far. Nothing is trained or written.
+pub fn replay(folder: &Path, runs: &[Run]) -> Result<Vec<Results>> {
+    let site = |index| Site { folder: folder::training(folder, index), monitor: None };
+    runs.iter()
+        .enumerate()
+        .map(|(index, run)| run.execute_at(Some(&site(index)), Arc::new(Silent)))
+        .collect()
+}
+
+/// The runs with their traces on.
+pub fn traced(runs: &[Run]) -> Result<Vec<Run>> {
     let traced = |run: &Run| {
         let listed = report::listed_evaluations(runs.len(), run.options().trials, run.budget());
         changed(run, |options| (options.trace, options.traced_evaluations) = (true, listed))
     };
-    let runs: Vec<Run> = runs.iter().map(traced).collect::<Result<_>>()?;
-    let folder = Folder::create(path, &runs)?;
-    match execute(&runs) {
-        Ok(results) => report::write(path, &results, measure).map(|report| (results, report)),
-        Err(error) => {
-            folder.discard();
-            Err(error)
+    runs.iter().map(traced).collect()
+}
+
+/// Runs in a folder that is ours.
+pub struct Session<'a> {
+    pub runs: &'a [Run],
+    pub names: &'a [String],
+    pub measure: Option<Measure>,
+    pub json: bool,
+}
+
+impl Session<'_> {
+    /// Makes the folder, and goes on as [`Session::go_on`].
+    pub fn begin(
+        self,
+        path: &Path,
+        print: impl FnOnce(&[Results], &Report) -> Result<()>,
+    ) -> Result<()> {
+        let runs = traced(self.runs)?;
+        let folder = Folder::create(path, &runs)?;
+        if really_train(&runs) {
+            anstream::eprintln!("This run is kept in {}", path.display());
         }
+        let outcome = Session { runs: &runs, ..self }.go_on(&folder, print);
+        // Only if nothing was paid for, so that the same command can be tried again.
+        if outcome.is_err() && !report::exists(path) && !folder.holds_training() {
+            folder.discard();
+        }
+        outcome
+    }
+
+    /// Does the runs, or the rest of them, and writes the report.
+    pub fn go_on(
+        self,
+        folder: &Folder,
+        print: impl FnOnce(&[Results], &Report) -> Result<()>,
+    ) -> Result<()> {
+        let path = folder.path();
+        let resume = format!(
+            "nasrhai resume {}",
+            shlex::try_quote(&path.to_string_lossy()).unwrap_or_default()
+        );
+        let resumable = |error: Error| {
+            if !folder.holds_training() {
+                return error;
+            }
+            let advice = error.advice().map(|advice| format!("{advice}\n")).unwrap_or_default();
+            error.hint(format!("{advice}no result is lost: mend the cause, and go on with `{resume}` (add `--script FILE` for a mended script)"))
+        };
+        let results = execute(self.runs, self.names, Some(path), self.json).map_err(resumable)?;
+        let report = report::write(path, &results, self.measure).map_err(resumable)?;
+        print(&results, &report)?;
+        announce(&report);
+        if results
+            .iter()
+            .flat_map(|run| &run.trials)
+            .any(|trial| trial.stop.reason == Ending::Unfinished)
+        {
+            anstream::eprintln!("Stopped. To go on: {resume}");
+            std::process::exit(INTERRUPTED);
+        }
+        Ok(())
     }
 }
 

@@ -1,12 +1,15 @@
 //! `nasrhai report`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use nasrhai::folder::{self, Manifest, Plan};
+use nasrhai::search::Site;
 use nasrhai::{Result, report};
 
-use super::out::announce;
+use super::out::{announce, replay};
+use super::resume::reopen;
 
-/// Draw a folder's figures and page again from the results that it holds
+/// Draw a folder's figures and page again, also while its run is going on
 #[derive(clap::Args)]
 pub struct Args {
     /// A folder that --out made
@@ -19,8 +22,32 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<()> {
-    let report = report::rebuild(&args.folder)?;
+    let path = &args.folder;
+    let report = match unfinished_plans(path)? {
+        Some(plans) => report::write(
+            path,
+            &replay(path, &reopen(plans, None)?)?,
+            report::stored_measure(path),
+        )?,
+        None => report::rebuild(path)?,
+    };
     super::compare::print(&report.comparison, args.json)?;
     announce(&report);
     Ok(())
+}
+
+/// The folder's plans, if its journals may hold more than its results.
+fn unfinished_plans(path: &Path) -> Result<Option<Vec<Plan>>> {
+    if !folder::training(path, 0).exists() {
+        return Ok(None);
+    }
+    let plans = Manifest::read(path)?.runs;
+    let mut finished = report::exists(path);
+    for (index, Plan { options, .. }) in plans.iter().enumerate() {
+        let site = Site { folder: folder::training(path, index), monitor: None };
+        for seed in (options.seed..).take(options.trials) {
+            finished = finished && site.is_complete(seed)?;
+        }
+    }
+    Ok((!finished).then_some(plans))
 }

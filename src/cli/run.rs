@@ -1,13 +1,12 @@
 //! `nasrhai run`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use nasrhai::{Result, Results, Run, Script, report};
 
 use super::flags::SearchFlags;
-use super::out::{announce, run_into};
-use super::terminal::{Display, write_json, write_out};
+use super::out::{self, Session};
+use super::terminal::{write_json, write_out};
 
 /// Run a search policy
 #[derive(clap::Args)]
@@ -18,7 +17,7 @@ pub struct Args {
     #[command(flatten)]
     search: SearchFlags,
 
-    /// Write tables, figures and report.html into this new folder
+    /// Write tables, figures and report.html into this new folder [real training: runs/SCRIPT-N]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 
@@ -35,14 +34,14 @@ pub fn script_help() -> String {
 }
 
 pub fn execute(args: Args) -> Result<()> {
-    let run = Run::new(Script::open(&args.script)?, args.search.options())?;
-    let execute = |run: &Run| run.execute(Arc::new(Display::new(args.json)));
-    let print = |results: &Results| match args.json {
-        true => write_json(results),
-        false => write_out(&report::summary(results)),
+    let runs = [Run::new(Script::open(&args.script)?, args.search.options())?];
+    let Some(path) = out::choose_folder(args.out, &runs) else {
+        return print(&out::execute(&runs, &[], None, args.json)?[0], args.json);
     };
-    let Some(path) = &args.out else { return print(&execute(&run)?) };
-    let (results, report) =
-        run_into(path, &[run], None, |runs| runs.iter().map(execute).collect())?;
-    print(&results[0]).map(|()| announce(&report))
+    let session = Session { runs: &runs, names: &[], measure: None, json: args.json };
+    session.begin(&path, |results, _| print(&results[0], args.json))
+}
+
+pub fn print(results: &Results, json: bool) -> Result<()> {
+    if json { write_json(results) } else { write_out(&report::summary(results)) }
 }

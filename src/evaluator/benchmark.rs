@@ -4,11 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use sha2::{Digest, Sha256};
 
 use super::store::{self, Store};
-use super::table::{Lookup, Table};
-use super::{Evaluator, Fidelity, Noise, Source};
-use crate::space::Domain;
+use super::table::Table;
+use super::workers::Program;
+use super::{Fidelity, Source, problem};
+use crate::space::{Domain, Space};
 use crate::{Error, Result};
 
 macro_rules! embedded {
@@ -24,9 +26,28 @@ static EMBEDDED: [(&str, &[u8]); 4] = [
     ("nasbench101-surrogate", embedded!("nasbench101-surrogate")),
 ];
 
+/// The metric that is the default fitness, negated if it is to be minimised.
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Objective {
+    /// Its name.
+    pub metric: String,
+    /// Whether more of it is better.
+    pub maximize: bool,
+}
+
+enum Backend {
+    Table(Arc<Table>),
+    Program(Program),
+}
+
 /// A problem to search. It is immutable, and all the trials of a run share it.
 pub struct Benchmark {
-    table: Arc<Table>,
+    name: String,
+    domain: Domain,
+    objective: Objective,
+    metrics: Vec<String>,
+    fidelities: Vec<Fidelity>,
+    backend: Backend,
 }
 
 impl Benchmark {
@@ -46,10 +67,13 @@ impl Benchmark {
     /// Opens a benchmark by its name, or a file by its path.
     pub fn open(on: &str) -> Result<Self> {
         let path = Path::new(on);
-        if Self::full_name(on).is_err() && (path.extension().is_some() || path.is_file()) {
-            return Table::read(path).map(Self::from);
+        if Self::full_name(on).is_ok() || path.extension().is_none() && !path.is_file() {
+            Self::named(on)
+        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+            problem::read(path)
+        } else {
+            Table::read(path).map(Self::from)
         }
-        Self::named(on)
     }
 
     /// Opens a benchmark by its name. Never reads a file of the user's.
@@ -68,34 +92,71 @@ impl Benchmark {
         found.ok_or_else(|| Error::unknown("benchmark", name, Self::names().chain([Self::DEFAULT])))
     }
 
+    /// A benchmark whose objective is the table's first metric.
+    pub fn looked_up(name: &str, table: Table, maximize: bool) -> Self {
+        Self {
+            name: name.into(),
+            domain: table.domain().clone(),
+            objective: Objective { metric: table.metrics()[0].clone(), maximize },
+            metrics: table.metrics().into(),
+            fidelities: table.fidelities().into(),
+            backend: Backend::Table(table.into()),
+        }
+    }
+
+    /// A benchmark that runs a program for each evaluation. `fidelities` ascend, and are not empty.
+    pub fn trained(
+        name: &str,
+        space: Arc<dyn Space>,
+        objective: Objective,
+        fidelities: Vec<Fidelity>,
+        program: Program,
+    ) -> Self {
+        let mut metrics = vec![objective.metric.clone(), "time".into()];
+        metrics.dedup();
+        Self {
+            name: name.into(),
+            domain: Domain::whole(space),
+            objective,
+            metrics,
+            fidelities,
+            backend: Backend::Program(program),
+        }
+    }
+
     /// The full name, or the file's path.
     pub fn name(&self) -> &str {
-        self.table.name()
+        &self.name
     }
 
     /// Whether its numbers are measured or predicted.
     pub fn source(&self) -> Source {
-        self.table.source()
+        self.table().map_or(Source::Measured, |table| table.source())
     }
 
     /// The cells that it can evaluate.
     pub fn domain(&self) -> &Domain {
-        self.table.domain()
+        &self.domain
     }
 
-    /// The names of its metrics. The first is the default fitness.
+    /// What a search is after, unless its script says otherwise.
+    pub fn objective(&self) -> &Objective {
+        &self.objective
+    }
+
+    /// The names of its metrics, from the objective on. A program may report more.
     pub fn metrics(&self) -> &[String] {
-        self.table.metrics()
+        &self.metrics
     }
 
     /// The index of a metric.
     pub fn metric(&self, name: &str) -> Option<usize> {
-        self.metrics().iter().position(|known| known == name)
+        self.metrics.iter().position(|known| known == name)
     }
 
     /// Its fidelities, ascending. The last is full training.
     pub fn fidelities(&self) -> &[Fidelity] {
-        self.table.fidelities()
+        &self.fidelities
     }
 
     /// The index of a fidelity, with the longest schedule where `epochs` is left out.
@@ -103,31 +164,42 @@ impl Benchmark {
         let fidelities = self.fidelities();
         let wanted =
             Fidelity { epochs: epochs.or(fidelities[fidelities.len() - 1].epochs), halfway };
-        fidelities.iter().position(|&fidelity| fidelity == wanted).ok_or_else(|| {
+        fidelities.iter().rposition(|&fidelity| fidelity == wanted).ok_or_else(|| {
             let known: Vec<String> = fidelities.iter().map(Fidelity::to_string).collect();
             error!("{} has no results at {wanted}", self.name())
                 .hint(format!("it has {}", known.join(", ")))
         })
     }
 
-    /// Changes whenever any of its results would.
-    pub fn digest(&self) -> &str {
-        self.table.digest()
+    /// Changes with a table's numbers, or with the question that a program is asked. A program's
+    /// command and time limit are left out, so that they can be mended before a run goes on.
+    pub fn digest(&self) -> String {
+        let question =
+            serde_json::json!([self.objective, self.fidelities, self.domain.space().genes()]);
+        let answers = self.table().map_or("", |table| table.digest());
+        hex::encode(Sha256::new_with_prefix(question.to_string()).chain_update(answers).finalize())
     }
 
     /// The table behind it, which knows every answer.
-    pub fn table(&self) -> Option<&Table> {
-        Some(&self.table)
+    pub fn table(&self) -> Option<&Arc<Table>> {
+        match &self.backend {
+            Backend::Table(table) => Some(table),
+            Backend::Program(_) => None,
+        }
     }
 
-    /// An evaluator for one search.
-    pub fn evaluator(&self, noise: Noise) -> Box<dyn Evaluator> {
-        Box::new(Lookup { table: self.table.clone(), noise })
+    /// The program behind it, which really trains.
+    pub fn program(&self) -> Option<&Program> {
+        match &self.backend {
+            Backend::Table(_) => None,
+            Backend::Program(program) => Some(program),
+        }
     }
 }
 
 impl From<Table> for Benchmark {
     fn from(table: Table) -> Self {
-        Self { table: Arc::new(table) }
+        let name = table.name().to_owned();
+        Self::looked_up(&name, table, true)
     }
 }

@@ -1,15 +1,18 @@
 //! Where a cell's metrics come from.
 
 mod benchmark;
+mod problem;
 pub mod store;
 pub mod table;
+pub mod workers;
 
 use std::fmt;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-pub use benchmark::Benchmark;
+pub use benchmark::{Benchmark, Objective};
 
 use crate::space::Cell;
 use crate::{Error, Result};
@@ -108,19 +111,51 @@ pub trait Evaluator {
     /// Fails if the job could not be done, without doing it.
     fn check(&self, job: Job) -> Result<()>;
 
-    /// Does the job.
-    fn evaluate(&mut self, job: Job) -> Result<Outcome>;
+    /// Hands the job to a worker, and gives its ticket.
+    fn submit(&mut self, job: Job) -> Result<u32>;
 
-    /// One of [`Benchmark::metrics`] for a finished job. NaN if it was not measured.
+    /// Waits for the job with this ticket, or for whichever ends first. `None` if the run is
+    /// interrupted first.
+    fn receive(&mut self, ticket: Option<u32>) -> Result<Option<(u32, Outcome)>>;
+
+    /// Does the job and waits for it.
+    fn evaluate(&mut self, job: Job) -> Result<Option<Outcome>> {
+        let ticket = self.submit(job)?;
+        Ok(self.receive(Some(ticket))?.map(|(_, outcome)| outcome))
+    }
+
+    /// [`Benchmark::metrics`], and then any others that the jobs received so far have reported.
+    fn metrics(&self) -> &[String];
+
+    /// One of those for a finished job. NaN if it was not measured.
     fn metric(&self, outcome: Outcome, level: usize, metric: usize) -> f64;
+
+    /// All that a program said of a finished job.
+    fn report(&self, _outcome: Outcome) -> Option<&workers::Report> {
+        None
+    }
+
+    /// The folder with a finished job's log and files.
+    fn files(&self, _outcome: Outcome) -> Option<PathBuf> {
+        None
+    }
+
+    /// Tells that a job's result is not the best, so that its files may go.
+    fn release(&mut self, _outcome: Outcome) {}
+
+    /// Tells why the search ended, and whether that was its proper end.
+    fn finish(&mut self, _reason: &str, _complete: bool) -> Result<()> {
+        Ok(())
+    }
 }
 
-/// Mixes numbers into one seed, the same on every machine (SplitMix64's finaliser).
-pub(crate) fn mix<const N: usize>(numbers: [u64; N]) -> u64 {
-    numbers.into_iter().fold(0, |state: u64, number| {
-        let bits = (state ^ number).wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        bits ^ bits >> 31
-    })
+/// Reads a length of time such as `30d`, `1h 30m` or a bare number of seconds.
+pub fn parse_time(text: &str) -> Result<f64> {
+    let spelled = || humantime::parse_duration(text).ok().map(|duration| duration.as_secs_f64());
+    let seconds = text
+        .parse()
+        .ok()
+        .or_else(spelled)
+        .filter(|seconds: &f64| seconds.is_finite() && *seconds > 0.0);
+    seconds.ok_or_else(|| error!("`{text}` is not a time such as 90s, 45m, 12h or 30d"))
 }

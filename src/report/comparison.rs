@@ -13,7 +13,7 @@ use super::units::printable;
 use super::variant::Variant;
 use crate::Result;
 use crate::search::statistics::{mean, median};
-use crate::search::{Answer, Results, Trial};
+use crate::search::{Answer, Ending, Results, Trial};
 
 /// The statistics of some runs on one benchmark. `Display` gives them as text for a terminal.
 pub struct Comparison {
@@ -144,9 +144,9 @@ impl Comparison {
 const INSTEAD: &str =
     "`record` a number that means the same in every variant, and pass --measure record:NAME";
 
-fn origin(Results { benchmark, source, noise, used_test, .. }: &Results) -> String {
+fn origin(results @ Results { benchmark, used_test, .. }: &Results) -> String {
     let test = if *used_test { "; --allow-test" } else { "" };
-    printable(&format!("{benchmark} ({source}; noise: {noise}{test})"))
+    printable(&format!("{benchmark} ({}{test})", super::summary::provenance(results)))
 }
 
 /// Why the measure may not mean the same in every variant.
@@ -172,6 +172,10 @@ fn warnings(variants: &[Variant], labels: &[Label], measure: &Measure) -> Vec<St
     let first = &variants[0].results;
     if first.used_test {
         warnings.push("Scripts could see test accuracy (--allow-test).".into());
+    }
+    let mut trials = variants.iter().flat_map(|variant| &variant.results.trials);
+    if trials.any(|trial| trial.stop.reason == Ending::Unfinished) {
+        warnings.push("The run is unfinished: these are its results so far.".into());
     }
     if variants.iter().any(|variant| variant.results.budget != first.budget) {
         warnings.push("The variants' budgets differ; --evals or --time gives all the same.".into());

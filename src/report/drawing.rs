@@ -9,7 +9,8 @@ pub fn draw(diagram: &Diagram) -> Vec<String> {
     let lines = diagram.nodes.iter().enumerate().map(|(row, label)| {
         let mut line = String::new();
         let mut joined = false;
-        for column in 0..row {
+        // Without edges, it is a plain list.
+        for column in (0..row).filter(|_| !diagram.edges.is_empty()) {
             let goes_on = diagram.edges.iter().any(|&(from, to)| from == column && to > row);
             line.push(match (feeds(column, row), goes_on, joined) {
                 (true, true, false) => '├',

@@ -56,6 +56,23 @@ pub fn write(folder: &Path, runs: &[Results], measure: Option<Measure>) -> Resul
     draw(folder, comparison, omissions)
 }
 
+/// Whether results have been written into a folder.
+pub fn exists(folder: &Path) -> bool {
+    folder.join(RESULTS).exists()
+}
+
+/// What a folder's results were last compared by.
+pub fn stored_measure(folder: &Path) -> Option<Measure> {
+    #[derive(Deserialize)]
+    struct Measured {
+        measure: Measure,
+    }
+
+    serde_json::from_slice(&fs::read(folder.join(RESULTS)).ok()?)
+        .ok()
+        .map(|Measured { measure }| measure)
+}
+
 /// Makes a folder's figures and page again, from its `results.json` alone.
 pub fn rebuild(folder: &Path) -> Result<Report> {
     #[derive(Deserialize)]

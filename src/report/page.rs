@@ -79,7 +79,7 @@ fn details(comparison: &Comparison, omissions: &[String]) -> Markup {
         section #details {
             h2 { "Details" }
             dl {
-                @if let Some((_, answer)) = variants[order[0]].fittest() {
+                @if let Some((_, answer)) = variants[order[0]].results.fittest() {
                     dt { "The best cell" }
                     dd { code { (printable(&answer.cell)) } }
                 }

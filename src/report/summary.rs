@@ -11,7 +11,7 @@ use crate::search::{Answer, Ending, Results, Trial};
 
 /// What was run, what it cost and what it found, with the best cell drawn.
 pub fn summary(results: &Results) -> String {
-    let Results { script, benchmark, source, noise, trials, .. } = results;
+    let Results { script, trials, .. } = results;
     let mut rows = Vec::new();
     let params: Vec<String> =
         results.params.iter().map(|(name, value)| format!("{name}={value}")).collect();
@@ -21,7 +21,7 @@ pub fn summary(results: &Results) -> String {
     if results.used_test {
         rows.push(("warning", "the script could see test accuracy (--allow-test)".into()));
     }
-    rows.extend(spending(trials));
+    rows.extend(spending(results));
     rows.extend(findings(results));
     rows.extend(
         BTreeSet::from_iter(trials.iter().flat_map(|trial| &trial.notes))
@@ -36,26 +36,30 @@ pub fn summary(results: &Results) -> String {
         }
         _ => trials.iter().map(|only| format!("seed {}", only.seed)).collect(),
     };
-    let mut text = format!("{script} on {benchmark} ({source}; noise: {noise}; {seeds})\n\n");
+    let mut text =
+        format!("{script} on {} ({}; {seeds})\n\n", results.benchmark, provenance(results));
     text.extend(rows.into_iter().map(|(label, value)| format!("  {label:<12} {value}\n")));
 
-    // By the fitness that the searches saw: picking by the table's means would be a free search.
-    let answers = trials.iter().filter_map(|trial| Some((trial.seed, trial.best.as_ref()?)));
-    let fittest =
-        answers.reduce(|best, next| if next.1.fitness > best.1.fitness { next } else { best });
-    if let Some((seed, answer)) = fittest {
+    if let Some((seed, answer)) = results.fittest() {
         let whose = if trials.len() > 1 {
             format!(" (the fittest answer, from seed {seed})")
         } else {
             String::new()
         };
         text += &format!("\n  {:<12} {}{whose}\n\n", "best cell", answer.cell);
+        text.extend(answer.files.iter().map(|files| format!("  {:<12} {files}\n\n", "its files")));
         text.extend(draw(&answer.diagram).into_iter().map(|line| format!("  {:<12} {line}\n", "")));
     }
     text
 }
 
-fn spending(trials: &[Trial]) -> Vec<(&'static str, String)> {
+/// Where a run's numbers come from.
+pub(super) fn provenance(Results { source, noise, .. }: &Results) -> String {
+    noise.map_or(format!("{source} by real training"), |noise| format!("{source}; noise: {noise}"))
+}
+
+fn spending(Results { trials, noise, .. }: &Results) -> Vec<(&'static str, String)> {
+    let simulated = if noise.is_some() { ", simulated" } else { "" };
     let typical =
         |of: fn(&Trial) -> Option<f64>| mean(&trials.iter().map(of).collect::<Option<Vec<_>>>()?);
     let whole = |of| count(typical(of).unwrap_or_default().round() as usize);
@@ -65,8 +69,15 @@ fn spending(trials: &[Trial]) -> Vec<(&'static str, String)> {
     let mut rows = vec![("evaluations", format!("{evals}, of {unique} unique cells{each}"))];
     rows.extend(
         typical(|trial| trial.cost)
-            .map(|cost| ("training", format!("{}, simulated{each}", duration(cost)))),
+            .map(|cost| ("training", format!("{}{simulated}{each}", duration(cost)))),
     );
+
+    if trials.iter().any(|trial| trial.failed > 0) {
+        rows.push((
+            "failed",
+            format!("{} of them{each}", whole(|trial| Some(trial.failed as f64))),
+        ));
+    }
 
     let mut endings = BTreeMap::new();
     for trial in trials {
@@ -74,6 +85,7 @@ fn spending(trials: &[Trial]) -> Vec<(&'static str, String)> {
             Ending::Evals => "the evaluations were spent",
             Ending::Time => "the training time was spent",
             Ending::Exhausted => "no new cell was left",
+            Ending::Unfinished => "not yet: the run is unfinished",
             Ending::Script => "the script came to its end",
         };
         *endings.entry((reason, &trial.stop.at)).or_insert(0) += 1;
@@ -94,7 +106,10 @@ fn findings(results: &Results) -> Vec<(&'static str, String)> {
     match results.trials.len() - answers.len() {
         0 => {}
         _ if answers.is_empty() => {
-            return vec![("answer", "none: the script evaluated nothing".into())];
+            return vec![(
+                "answer",
+                "none: the script evaluated nothing, or nothing that worked".into(),
+            )];
         }
         missing => rows.push((
             "note",
@@ -123,12 +138,26 @@ fn findings(results: &Results) -> Vec<(&'static str, String)> {
         ("validation", values(|answer| answer.validation, 100.0)),
         ("test", values(|answer| answer.test, 100.0)),
     ];
-    for (label, values) in accuracies {
+    for (label, values) in accuracies.into_iter().filter(|_| results.noise.is_some()) {
         rows.extend(
             estimate(&values, 3).map(|accuracy| {
                 (label, format!("{accuracy}%, the {predicted}mean at full training"))
             }),
         );
+    }
+    if results.noise.is_none() || answers[0].validation.is_none() {
+        let names = answers[0].metrics.keys().map(|name| {
+            let values = Vec::from_iter(
+                answers.iter().filter_map(|answer| answer.metrics.get(name).copied()),
+            );
+            format!("{name}={}", mean(&values).map(significant).unwrap_or_default())
+        });
+        let what = if results.noise.is_some() {
+            "means at full training"
+        } else {
+            "from the training that won, so on the lucky side"
+        };
+        rows.push(("metrics", format!("{} ({what})", Vec::from_iter(names).join(" "))));
     }
     let mut regrets = values(|answer| answer.regret, 100.0);
     if let Some(regret) = estimate(&regrets, 3) {
@@ -147,4 +176,14 @@ fn findings(results: &Results) -> Vec<(&'static str, String)> {
         rows.push(("", "± is the 95% interval of the mean over the trials".into()));
     }
     rows
+}
+
+/// A number to five significant digits.
+fn significant(number: f64) -> String {
+    let rounded: f64 = format!("{number:.4e}").parse().unwrap_or(number);
+    if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
 }

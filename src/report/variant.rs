@@ -6,7 +6,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::curve::{Along, Curve, curves};
-use crate::search::{Answer, Results, Trace, Trial, fronts};
+use super::trainings::Trainings;
+use crate::search::{Results, Trace, Trial, fronts};
 use crate::space::Diagram;
 
 /// The most cells, over all variants, that are kept to be drawn as dots.
@@ -23,7 +24,9 @@ pub struct Variant {
     pub populations: Vec<LastPopulation>,
     pub curves: Vec<Curve>,
     pub cells: Cells,
-    /// The drawing of [`Variant::fittest`].
+    #[serde(default)]
+    pub trainings: Trainings,
+    /// The drawing of [`Results::fittest`].
     pub diagram: Diagram,
 }
 
@@ -58,10 +61,10 @@ impl Variant {
         }
         let along = |found| if found == (true, false) { Along::Evals } else { Along::Call };
         let records = Vec::from_iter(records.into_iter().map(|(name, found)| (name, along(found))));
-        runs.par_iter().map(|results| Self::new(results, &records, DOTS / runs.len())).collect()
+        runs.par_iter().map(|results| Self::new(results, &records, runs.len())).collect()
     }
 
-    fn new(results: &Results, records: &[(&str, Along)], dots: usize) -> Self {
+    fn new(results: &Results, records: &[(&str, Along)], runs: usize) -> Self {
         let last_population = |trial: &Trial| {
             let last = trial.trace.as_ref()?.generations.last()?;
             Some(LastPopulation { validation: last.mean_validation, test: last.mean_test })
@@ -76,23 +79,20 @@ impl Variant {
                 .map(Option::unwrap_or_default)
                 .collect(),
             curves: curves(trials, records),
-            cells: trials.first().and_then(|first| Cells::of(first, dots)).unwrap_or_default(),
+            cells: trials
+                .first()
+                .and_then(|first| Cells::of(first, DOTS / runs))
+                .unwrap_or_default(),
+            trainings: traces(results)
+                .next()
+                .map(|first| Trainings::of(first, runs))
+                .unwrap_or_default(),
             diagram: Diagram::default(),
         };
-        if let Some((_, answer)) = variant.fittest() {
+        if let Some((_, answer)) = results.fittest() {
             variant.diagram = answer.diagram.clone();
         }
         variant
-    }
-
-    /// The answer with the highest fitness that a search saw, and its seed. Picking by the table's
-    /// means would be a free search.
-    pub fn fittest(&self) -> Option<(u64, &Answer)> {
-        let trials = self.results.trials.iter().rev();
-        let fitness = |answer: &Answer| answer.fitness.unwrap_or(f64::NEG_INFINITY);
-        trials
-            .filter_map(|trial| Some((trial.seed, trial.best.as_ref()?)))
-            .max_by(|a, b| fitness(a.1).total_cmp(&fitness(b.1)))
     }
 
     pub fn curve(&self, quantity: &str, along: Along) -> Option<&Curve> {

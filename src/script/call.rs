@@ -7,7 +7,7 @@ use super::primitives::Primitive;
 use super::values::{Pop, Unseen, as_cell, cell_of, unseen_cells};
 use super::{Fallible, diagnose, properties};
 use crate::Error;
-use crate::search::{Candidate, Ending, Individual, Population};
+use crate::search::{Candidate, Ending, Individual, Population, Property};
 
 /// The most items that one call may make.
 const MAX_COUNT: i64 = 10_000_000;
@@ -220,7 +220,7 @@ impl Arg<'_> {
         let items: Array = if let Some(pop) = self.value.read_lock::<Pop>() {
             pop.members().iter().map(Dynamic::from).collect()
         } else if self.value.is::<Unseen>() {
-            unseen_cells(&*self.call.host.search()?).into_iter().map(Dynamic::from).collect()
+            unseen_cells(&*self.call.host.search()?)?.into_iter().map(Dynamic::from).collect()
         } else {
             self.value
                 .as_array_ref()
@@ -246,7 +246,7 @@ impl Arg<'_> {
         let cells = if let Some(pop) = self.value.read_lock::<Pop>() {
             pop.members().iter().map(|member| cell_of(&search, member)).collect()
         } else if self.value.is::<Unseen>() {
-            unseen_cells(&search)
+            unseen_cells(&search)?
         } else {
             let items =
                 self.value.as_array_ref().map_err(|_| self.expected("a cell or several"))?;
@@ -306,7 +306,7 @@ impl Arg<'_> {
         self.handle()
     }
 
-    /// What `key` gives for each item of an array or a population.
+    /// What `key` gives for each item of an array or a population: NaN for a failed individual.
     pub fn numbers(self, key: &Key) -> Fallible<Vec<f64>> {
         let pop = self.value.read_lock::<Pop>().map(|pop| pop.snapshot());
         let (Some(members), Key::Natural | Key::Named(..)) = (pop, key) else {
@@ -314,11 +314,20 @@ impl Arg<'_> {
         };
         self.call.host.charge(members.len());
         let Key::Named(name, sign) = key else {
-            return Ok(members.into_iter().map(Individual::fitness).collect());
+            return Ok(members
+                .iter()
+                .map(|one| if one.failed() { f64::NAN } else { one.fitness() })
+                .collect());
         };
         let search = self.call.host.search()?;
+        if members.iter().all(|one| one.failed()) && search.benchmark().program().is_some() {
+            return Ok(vec![f64::NAN; members.len()]);
+        }
         let property = search.property(name, true)?;
-        let read = |member| {
+        let read = |member: Individual| {
+            if member.failed() && property != Property::Failed {
+                return Ok(f64::NAN);
+            }
             Ok(sign
                 * search
                     .read(member, property)?
@@ -339,7 +348,12 @@ impl<T> Batch<T> {
 }
 
 impl Key {
+    /// NaN for a failed individual, which has no numbers.
     pub fn of(&self, call: &Call, item: &Dynamic) -> Fallible<f64> {
+        let asks_if_failed = matches!(self, Self::Named(name, _) if name == "failed");
+        if !asks_if_failed && item.read_lock::<Individual>().is_some_and(|one| one.failed()) {
+            return Ok(f64::NAN);
+        }
         let (value, sign) = match self {
             Self::Natural => (
                 item.read_lock::<Individual>()

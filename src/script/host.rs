@@ -3,12 +3,14 @@
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeMap;
 
-use rhai::{Dynamic, EvalAltResult, FnPtr, Position};
+use rhai::{Dynamic, EvalAltResult, Position};
 
+use super::call::Key;
 use super::values::Pop;
 use super::{Fallible, memory};
 use crate::Error;
-use crate::search::{Budget, Ending, Property, Search};
+use crate::evaluator::workers::Settings;
+use crate::search::{Budget, Ending, Search};
 use crate::space::Value;
 
 /// Why a script may not go on, whatever it catches.
@@ -17,6 +19,8 @@ pub enum Halt {
     Stop { reason: Ending, name: &'static str, file: Option<String>, position: Position },
     /// The run has failed.
     Fault(Error),
+    /// The workers cannot go on, for a reason that is no line of the script's.
+    Suspended(Error),
     /// The run has failed with the error that is on its way out of the script.
     Failing,
     /// The script was run only for its `defaults`, and now needs a benchmark.
@@ -24,13 +28,11 @@ pub enum Halt {
 }
 
 /// How results get their fitness.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub enum Fitness {
     #[default]
     Default,
-    /// A property, times a sign.
-    Property(Property, f64),
-    Function(FnPtr),
+    Own(Key),
     /// The function is running.
     Busy,
 }
@@ -40,6 +42,7 @@ pub enum Fitness {
 pub struct Defaults {
     pub on: Option<String>,
     pub budget: Option<Budget>,
+    pub settings: Settings,
     pub calls: usize,
 }
 
@@ -95,10 +98,30 @@ impl Host {
     /// Begins a trial or, without a search, a probe for the script's `defaults`.
     pub fn begin(&self, search: Option<Search>) {
         *self.search.borrow_mut() = search;
-        self.fuel.set(self.setup.max_steps.try_into().unwrap_or(i64::MAX));
+        self.refuel();
         self.granted.set(0);
         self.next_report.set(0.0);
         memory::reset();
+    }
+
+    fn refuel(&self) {
+        self.fuel.set(self.setup.max_steps.try_into().unwrap_or(i64::MAX));
+    }
+
+    /// If the script is over and evaluations are pending, lets it go on for their sake, and gives
+    /// what had halted it.
+    pub fn revive(&self) -> Option<Option<Halt>> {
+        let mut state = self.state.borrow_mut();
+        let is_over = match &state.halt {
+            Some(Halt::Stop { reason, .. }) => *reason != Ending::Unfinished,
+            other => other.is_none(),
+        };
+        (is_over && self.search.borrow().as_ref().is_some_and(|search| search.pending() > 0)).then(
+            || {
+                self.refuel();
+                state.halt.take()
+            },
+        )
     }
 
     pub fn end(&self) -> (Option<Search>, State) {
@@ -155,7 +178,7 @@ impl Host {
     /// Notes that the script has paid for an evaluation.
     pub fn paid(&self, search: &Search) {
         if self.state.borrow().halt.is_none() {
-            self.fuel.set(self.setup.max_steps.try_into().unwrap_or(i64::MAX));
+            self.refuel();
         }
         let progress = search.progress();
         if let Some(leader) = search.leader().filter(|_| progress >= self.next_report.get()) {

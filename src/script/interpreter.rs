@@ -17,6 +17,9 @@ use crate::space::Value;
 /// The steps that printing a line counts for.
 const PRINT_STEPS: usize = 200;
 
+/// Receives what is still pending when a script ends.
+const DRAIN: &str = "while pending() > 0 { receive(); }";
+
 pub struct Interpreter {
     engine: Engine,
     host: Rc<Host>,
@@ -95,25 +98,35 @@ impl Interpreter {
             _ => None,
         };
         Ok((
-            search.expect("the host gives back the search that it began with").finish(stop),
+            search.expect("the host gives back the search that it began with").finish(stop)?,
             state.params,
         ))
     }
 
     fn run(&self, search: Option<Search>) -> Result<(Option<Search>, State)> {
         self.host.begin(search);
-        let outcome = self.engine.run_ast(&self.modules.files[0].1);
+        let main = &self.modules.files[0].1;
+        let mut outcome = self.engine.run_ast(main);
+        // What was submitted is paid for. The script's functions are needed for its fitness.
+        if (outcome.is_ok() || self.host.state.borrow().halt.is_some())
+            && let Some(halt) = self.host.revive()
+        {
+            let drain = self.engine.compile(DRAIN).expect("it is well formed");
+            outcome = self.engine.run_ast(&drain.merge(&main.clone_functions_only()));
+            let state = &mut *self.host.state.borrow_mut();
+            state.halt = state.halt.take().or(halt);
+        }
         self.modules.imported.take();
         let (search, state) = self.host.end();
-        match (&state.halt, outcome) {
-            (Some(Halt::Fault(fault)), Ok(())) => Err(fault.clone()),
-            (Some(Halt::Fault(fault)), Err(error)) => {
-                Err(self.explain(&error, Some(fault.clone())))
-            }
-            (Some(Halt::Failing), Ok(())) => Err(diagnose::failed_fitness()),
-            (None | Some(Halt::Failing), Err(error)) => Err(self.explain(&error, None)),
-            _ => Ok((search, state)),
-        }
+        let error = match (&state.halt, outcome) {
+            (Some(Halt::Suspended(fault)), _) | (Some(Halt::Fault(fault)), Ok(())) => fault.clone(),
+            (Some(Halt::Fault(fault)), Err(error)) => self.explain(&error, Some(fault.clone())),
+            (Some(Halt::Failing), Ok(())) => diagnose::failed_fitness(),
+            (None | Some(Halt::Failing), Err(error)) => self.explain(&error, None),
+            _ => return Ok((search, state)),
+        };
+        search.into_iter().for_each(Search::abandon);
+        Err(error)
     }
 
     fn explain(&self, error: &EvalAltResult, fault: Option<crate::Error>) -> crate::Error {

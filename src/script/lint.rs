@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 /// The primitives whose names a script's own functions may never take. The list is closed, so
 /// that a new primitive breaks no script.
-const RESERVED: [&str; 24] = [
+const RESERVED: [&str; 28] = [
     "add",
     "best",
     "cell",
@@ -37,6 +37,10 @@ const RESERVED: [&str; 24] = [
     "sample",
     "unseen",
     "worst",
+    "pending",
+    "receive",
+    "submit",
+    "workers",
 ];
 /// Functions that Rhai handles itself, outside its packages.
 const KEYWORDS: [&str; 7] =

@@ -7,14 +7,19 @@ mod interpreter;
 mod language;
 mod lint;
 mod memory;
+mod options;
+mod paying;
 mod primitives;
 mod properties;
+mod queue;
 mod run;
 mod source;
 mod values;
 
+pub use options::Options;
 pub use primitives::{Primitive, TOPICS, Topic};
-pub use run::{Observer, Options, Run, Silent};
+pub use queue::{Observer, Silent};
+pub use run::Run;
 pub use source::Script;
 
 /// The result of anything that Rhai calls.

@@ -6,7 +6,9 @@ use rhai::{Dynamic, Engine, EvalAltResult, Position};
 
 use super::call::whole;
 use super::host::Host;
-use super::values::{Unseen, as_cell, cell_of, population, position, to_dynamic, to_value};
+use super::values::{
+    Unseen, as_cell, cell_of, population, position, to_dynamic, to_value, unseen_count,
+};
 use super::{Fallible, diagnose};
 use crate::evaluator::Benchmark;
 use crate::search::{Candidate, Individual, Property, Search};
@@ -15,7 +17,9 @@ use crate::{Error, Result};
 
 pub fn register(engine: &mut Engine, host: &Rc<Host>, benchmark: &Benchmark) {
     // In reverse, so that the first property with a name is the one that stays.
-    for (name, property) in Property::all(benchmark).collect::<Vec<_>>().into_iter().rev() {
+    for (name, property) in
+        Property::all(benchmark, benchmark.metrics()).collect::<Vec<_>>().into_iter().rev()
+    {
         getter(engine, host, name, move |search, &individual| {
             search.read(individual, property).map(to_dynamic)
         });
@@ -34,7 +38,7 @@ pub fn register(engine: &mut Engine, host: &Rc<Host>, benchmark: &Benchmark) {
             search.candidate(individual).parents().map(|index| search.individual(index)),
         )))
     });
-    getter(engine, host, "len", |search, _: &Unseen| Ok((search.unseen_count() as i64).into()));
+    getter(engine, host, "len", |search, _: &Unseen| unseen_count(search).map(Dynamic::from));
 
     // Rhai sends the properties that it does not know to the indexer as well.
     indexer::<Candidate>(engine, host);
@@ -107,7 +111,11 @@ pub fn lookup(search: &Search, owner: &Dynamic, key: &Dynamic) -> Result<Dynamic
         (Ok(gene), _) => space.genes()[gene].value(space.get(cell.genome(), gene)),
         (Err(error), Err(_)) => return Err(error),
         (Err(_), Ok(name)) => {
-            let property = search.property(&name, individual.is_some())?;
+            let property = match search.property(&name, individual.is_some()) {
+                // Until some training has worked, the names of its metrics are not known.
+                Err(_) if individual.is_some_and(Individual::failed) => return Ok(f64::NAN.into()),
+                found => found?,
+            };
             individual.map_or_else(
                 || search.read_free(&cell, property),
                 |individual| search.read(individual, property),
@@ -138,8 +146,11 @@ pub fn with_gene(
     gene: usize,
     value: &Dynamic,
 ) -> Result<Genome> {
-    let value = to_value(value).unwrap_or_else(|| Value::Text(value.to_string()));
-    Ok(space.set(genome, gene, space.genes()[gene].code(&value)?))
+    Ok(space.set(genome, gene, code(space, gene, value)?))
+}
+
+fn code(space: &dyn Space, gene: usize, value: &Dynamic) -> Result<f64> {
+    space.genes()[gene].code(&to_value(value).unwrap_or_else(|| Value::Text(value.to_string())))
 }
 
 /// The genome for an array of all the genes' values, or a map from all their names.
@@ -160,7 +171,9 @@ pub fn from_genes(space: &dyn Space, genes: &Dynamic) -> Result<Genome> {
         return Err(error!("a cell here has {} genes, not {}", space.genes().len(), values.len())
             .hint("`genes()` lists them"));
     }
-    values
-        .iter()
-        .try_fold(space.blank(), |genome, (gene, value)| with_gene(space, &genome, *gene, value))
+    let mut codes = vec![0.0; values.len()];
+    for (gene, value) in values {
+        codes[gene] = code(space, gene, &value)?;
+    }
+    Ok(space.assemble(codes))
 }

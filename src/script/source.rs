@@ -1,22 +1,20 @@
 //! A script and all that it imports, read once, so that running it opens no file.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use include_dir::{Dir, include_dir};
 use rhai::{AST, Engine, Position};
 use serde::{Deserialize, Serialize};
 
 use super::{diagnose, language, lint};
 use crate::error::Excerpt;
+use crate::files::read_text;
 use crate::{Error, Result};
 
 static SHIPPED: Dir = include_dir!("$CARGO_MANIFEST_DIR/scripts");
 static STDLIB: Dir = include_dir!("$CARGO_MANIFEST_DIR/stdlib");
 
-const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_FILES: usize = 200;
 
 /// A search policy that has passed the checks that need no benchmark.
@@ -66,7 +64,7 @@ impl Script {
                 shipped.chain(files.filter(|name| name.ends_with(".rhai"))),
             ));
         }
-        Loader::load(script, script, read(path)?, path.parent())
+        Loader::load(script, script, read_text(path)?, path.parent())
     }
 
     /// A script with this text, which may import only from `std`.
@@ -83,21 +81,6 @@ impl Script {
     pub fn params(&self) -> Option<&BTreeSet<String>> {
         self.params.as_ref()
     }
-}
-
-fn read(path: &Path) -> Result<String> {
-    let file = std::fs::File::open(path).map_err(Error::io("open", path))?;
-    let mut bytes = Vec::new();
-    let decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
-    decoder.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        bail!(
-            "{} is larger than {} MB, which is the limit for a script",
-            path.display(),
-            MAX_FILE_BYTES >> 20
-        );
-    }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 impl File {
@@ -210,7 +193,9 @@ impl Loader {
             }
             None => match text {
                 Some(text) => self.add(&file.to_string_lossy(), identity, text.into(), None),
-                None => self.add(&file.to_string_lossy(), identity, read(&file)?, file.parent()),
+                None => {
+                    self.add(&file.to_string_lossy(), identity, read_text(&file)?, file.parent())
+                }
             },
         }
     }

@@ -103,14 +103,19 @@ pub fn as_cell(search: &Search, value: &Dynamic) -> Option<Candidate> {
     }
 }
 
-pub fn unseen_cells(search: &Search) -> Vec<Candidate> {
-    search
+pub fn unseen_cells(search: &Search) -> Result<Vec<Candidate>> {
+    Ok(search
         .benchmark()
         .domain()
-        .cells()
+        .cells()?
         .filter(|cell| !search.has_seen(cell))
         .map(Candidate::from)
-        .collect()
+        .collect())
+}
+
+pub fn unseen_count(search: &Search) -> Result<i64> {
+    let count = search.unseen_count().map(|count| count as i64);
+    count.ok_or_else(|| error!("the cells of this space cannot be counted"))
 }
 
 /// The position that an index means in a list: negative ones count from the end.
@@ -135,7 +140,10 @@ pub fn register(engine: &mut Engine, host: &Rc<Host>) {
         )
     });
     text::<Pop>(engine, host, |_, pop| format!("population of {}", pop.members().len()));
-    text::<Unseen>(engine, host, |search, _| format!("{} unseen cells", search.unseen_count()));
+    text::<Unseen>(engine, host, |search, _| {
+        unseen_count(search)
+            .map_or("the unseen cells".into(), |count| format!("{count} unseen cells"))
+    });
     equality::<Candidate>(engine, host);
     equality::<Individual>(engine, host);
     population_operators(engine);
@@ -147,13 +155,14 @@ pub fn register(engine: &mut Engine, host: &Rc<Host>) {
         for_pop.charge(members.len() / 8);
         Box::new(members.into_iter().map(Dynamic::from))
     });
-    loops.set_iter_result(std::any::TypeId::of::<Unseen>(), move |_| match for_unseen.search() {
-        Ok(search) => {
-            let cells = unseen_cells(&search);
-            for_unseen.charge(cells.len());
-            Box::new(cells.into_iter().map(|cell| Ok(Dynamic::from(cell))))
+    loops.set_iter_result(std::any::TypeId::of::<Unseen>(), move |_| {
+        match for_unseen.search().and_then(|search| Ok(unseen_cells(&search)?)) {
+            Ok(cells) => {
+                for_unseen.charge(cells.len());
+                Box::new(cells.into_iter().map(|cell| Ok(Dynamic::from(cell))))
+            }
+            Err(error) => Box::new([Err(error)].into_iter()),
         }
-        Err(error) => Box::new([Err(error)].into_iter()),
     });
     engine.register_global_module(loops.into());
 }

@@ -25,6 +25,8 @@ pub enum Ending {
     Exhausted,
     /// The script came to its end first.
     Script,
+    /// It was interrupted, or is still going on.
+    Unfinished,
 }
 
 impl Budget {
@@ -42,14 +44,6 @@ impl Budget {
             bail!("the training time must be more than zero, not {time}");
         }
         Ok((evals.is_some() || time.is_some()).then_some(Self { evals, time }))
-    }
-
-    /// Reads a length of time such as `30d`, `1h 30m` or a bare number of seconds.
-    pub fn parse_time(text: &str) -> Result<f64> {
-        let spelled = || humantime::parse_duration(text).map(|duration| duration.as_secs_f64());
-        text.parse()
-            .or_else(|_| spelled())
-            .map_err(|_| error!("`{text}` is not a time such as 90s, 45m, 12h or 30d"))
     }
 
     pub(super) fn spent(&self, evals: usize, cost: f64) -> Option<Ending> {

@@ -1,12 +1,15 @@
 //! One search: its budget, its random numbers and the record of what it paid for.
 
 mod budget;
+mod journal;
 mod pareto;
 mod population;
 mod property;
 mod results;
+mod spending;
 pub mod statistics;
 mod trace;
+mod training;
 
 use std::sync::Arc;
 
@@ -14,23 +17,24 @@ use foldhash::HashMap;
 use rand::SeedableRng;
 
 pub use budget::{Budget, Ending};
+pub use journal::Conditions;
 pub use pareto::{crowding, fronts};
 pub use population::{Individual, Order, Population};
 pub use property::Property;
+pub(crate) use property::is_test;
 pub use results::{Answer, Results, Stop, Trial};
-pub use trace::{Evaluation, Generation, Improvement, Point, Trace};
+pub use trace::{Curve, Evaluation, Generation, Improvement, Point, Trace};
+pub use training::{Site, Training};
 
 use crate::Result;
-use crate::evaluator::{Benchmark, Evaluator, Job, Noise, Outcome, mix};
+use crate::evaluator::{Benchmark, Evaluator, Outcome};
 use crate::space::{Cell, Domain, Random};
 
 /// What all the trials of a run have in common, besides the script and the benchmark.
 #[derive(Debug, Clone, Copy)]
 pub struct Settings {
-    /// When a search ends.
-    pub budget: Budget,
-    /// What a table answers for a cell with several runs.
-    pub noise: Noise,
+    /// The budget and the number of workers.
+    pub conditions: Conditions,
     /// Whether the script may read test accuracy.
     pub allow_test: bool,
     /// Whether to keep a [`Trace`].
@@ -80,7 +84,7 @@ struct Record {
     level: u16,
 }
 
-/// What is known of a cell that was evaluated.
+/// What is known of a cell that was submitted.
 #[derive(Clone, Copy)]
 struct Seen {
     times: u32,
@@ -95,6 +99,10 @@ pub struct Search {
     seed: u64,
     random: Random,
     records: Vec<Record>,
+    /// The cell and the fidelity for each ticket that has no result yet.
+    pending: HashMap<u32, (Candidate, usize)>,
+    /// In a replay, the conditions that held while fewer than so many evaluations were submitted.
+    earlier: Vec<(usize, Conditions)>,
     seen: HashMap<u64, Seen>,
     /// The number of `seen` cells that are valid: a table may have others at low fidelities only.
     valid_seen: u64,
@@ -109,14 +117,22 @@ pub struct Search {
 
 impl Search {
     /// A search that has spent nothing yet.
-    pub fn new(benchmark: Arc<Benchmark>, settings: Settings, seed: u64) -> Self {
+    pub fn new(
+        benchmark: Arc<Benchmark>,
+        evaluator: Box<dyn Evaluator>,
+        earlier: Vec<(usize, Conditions)>,
+        settings: Settings,
+        seed: u64,
+    ) -> Self {
         let mut records = Vec::new();
         // Growing by doubling would need the memory twice. Untouched pages cost nothing.
-        if let (Some(evals), None) = (settings.budget.evals, settings.budget.time) {
+        if let Budget { evals: Some(evals), time: None } = settings.conditions.budget {
             _ = records.try_reserve_exact(evals as usize);
         }
         Self {
-            evaluator: benchmark.evaluator(settings.noise),
+            evaluator,
+            earlier,
+            pending: HashMap::default(),
             time_metric: benchmark.metric("time"),
             benchmark,
             settings,
@@ -150,35 +166,26 @@ impl Search {
         (self.benchmark.domain(), &mut self.random, is_unseen)
     }
 
-    /// Whether the cell, in any numbering and at any fidelity, has been evaluated.
+    /// Whether the cell, in any numbering and at any fidelity, has been evaluated or is pending.
     pub fn has_seen(&self, cell: &Cell) -> bool {
         cell.id().is_some_and(|id| self.seen.contains_key(&id))
     }
 
-    /// The number of valid cells not yet evaluated.
-    pub fn unseen_count(&self) -> u64 {
-        self.benchmark.domain().size() - self.valid_seen
+    /// The number of valid cells that are neither evaluated nor pending, if they can be counted.
+    pub fn unseen_count(&self) -> Option<u64> {
+        self.benchmark.domain().size().map(|size| size - self.valid_seen)
     }
 
     /// Whether every valid cell has been evaluated at this fidelity.
     pub fn has_everything_at(&self, level: usize) -> bool {
-        let has = |cell: Cell| self.evaluations_of(&cell).any(|known| known.level() == level);
-        self.unseen_count() == 0 && self.benchmark.domain().cells().all(has)
+        let has = |cell: Cell| self.latest(&cell, level).is_some();
+        self.unseen_count() == Some(0)
+            && self.benchmark.domain().cells().is_ok_and(|mut cells| cells.all(has))
     }
 
-    /// The number of evaluations so far.
-    pub fn evals(&self) -> usize {
-        self.records.len()
-    }
-
-    /// Which part of the budget is spent, if any is.
-    pub fn spent(&self) -> Option<Ending> {
-        self.settings.budget.spent(self.evals(), self.cost)
-    }
-
-    /// The share of the budget used, from 0 to 1.
-    pub fn progress(&self) -> f64 {
-        self.settings.budget.progress(self.evals(), self.cost)
+    /// The latest evaluation of a cell at a fidelity.
+    pub fn latest(&self, cell: &Cell, level: usize) -> Option<Individual> {
+        self.evaluations_of(cell).find(|known| known.level() == level)
     }
 
     /// The memory that the record of the search takes, in bytes.
@@ -187,69 +194,6 @@ impl Search {
         self.records.capacity() * (size_of::<Record>() + size_of::<Individual>())
             + seen
             + self.log.footprint()
-    }
-
-    /// Fails if [`Search::pay`] would, without spending anything.
-    pub fn check(&self, cell: &Cell, level: usize) -> Result<()> {
-        self.benchmark.domain().identify(cell)?;
-        self.evaluator.check(Job { cell, level, seed: 0 })
-    }
-
-    /// Evaluates a cell and charges the budget. The result counts once [`Search::settle`] has it.
-    pub fn pay(&mut self, candidate: Candidate, level: usize) -> Result<Individual> {
-        let (cell, domain) = (&candidate.cell, self.benchmark.domain());
-        let id = domain.identify(cell)?;
-        let before = self.seen.get(&id).copied().unwrap_or(Seen { times: 0, latest: NONE });
-        // Scripts that share a seed get the same draw for a cell, whatever else they evaluate.
-        let seed = mix([self.seed, id, before.times.into()]);
-        let outcome = self.evaluator.evaluate(Job { cell, level, seed })?;
-        let time = self
-            .time_metric
-            .map_or(f64::NAN, |metric| self.evaluator.metric(outcome, level, metric));
-        if time.is_nan() && self.settings.budget.time.is_some() {
-            let (name, text) = (self.benchmark.name(), domain.space().text(cell.genome()));
-            return Err(error!("{name} has no training time for the cell {text}")
-                .hint("use --evals, not --time"));
-        }
-        self.cost += time;
-        self.valid_seen += u64::from(before.times == 0 && domain.contains(cell));
-        let (index, level) = (self.records.len() as u32, level as u16);
-        self.seen.insert(id, Seen { times: before.times + 1, latest: index });
-        self.records.push(Record {
-            candidate,
-            outcome,
-            fitness: f64::NAN,
-            previous: before.latest,
-            level,
-        });
-        Ok(self.individual(index as usize))
-    }
-
-    /// The fitness that the benchmark gives a result unless the script has its own.
-    pub fn default_fitness(&self, individual: Individual) -> f64 {
-        self.metric(individual, 0)
-    }
-
-    /// Declares that fitness is the script's own, so that regret means nothing.
-    pub fn use_custom_fitness(&mut self) {
-        self.custom_fitness = true;
-    }
-
-    /// Gives a result its fitness, which must not be NaN.
-    pub fn settle(&mut self, paid: Individual, fitness: f64) -> Individual {
-        // Adding zero makes -0 equal to 0 in rankings.
-        self.records[paid.index()].fitness = fitness + 0.0;
-        let individual = self.individual(paid.index());
-        let leads =
-            |leader: Individual| (individual.level(), fitness) > (leader.level(), leader.fitness());
-        let leads = self.leader.is_none_or(leads);
-        if leads {
-            self.leader = Some(individual);
-        }
-        if self.settings.trace {
-            self.log_evaluation(individual, leads && self.recommended.is_none());
-        }
-        individual
     }
 
     /// The evaluation with this index.
@@ -269,7 +213,11 @@ impl Search {
 
     /// The evaluations of a cell, from the latest back.
     pub fn evaluations_of(&self, cell: &Cell) -> impl Iterator<Item = Individual> {
-        let latest = cell.id().and_then(|id| self.seen.get(&id)).map(|seen| seen.latest);
+        let latest = cell
+            .id()
+            .and_then(|id| self.seen.get(&id))
+            .map(|seen| seen.latest)
+            .filter(|&index| index != NONE);
         let earlier = |&index: &u32| {
             Some(self.records[index as usize].previous).filter(|&index| index != NONE)
         };

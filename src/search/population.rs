@@ -38,6 +38,11 @@ impl Individual {
         self.level.into()
     }
 
+    /// Whether its training failed. Its fitness is then negative infinity.
+    pub fn failed(self) -> bool {
+        self.fitness == f64::NEG_INFINITY
+    }
+
     /// Higher is better.
     pub fn fitness(self) -> f64 {
         self.fitness

@@ -5,7 +5,7 @@ use crate::evaluator::Benchmark;
 use crate::space::{Cell, Value};
 use crate::{Error, Result};
 
-/// A plain value that an individual has. The last three kinds need only a cell.
+/// A plain value that an individual has. The last four kinds need only a cell.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Property {
     /// Its fitness.
@@ -16,45 +16,60 @@ pub enum Property {
     Epochs,
     /// Whether it was trained for half of that schedule.
     Halfway,
-    /// One of the benchmark's metrics.
+    /// Whether its training failed.
+    Failed,
+    /// One of the evaluator's metrics.
     Metric(usize),
     /// The identity of its canonical cell.
     Id,
     /// The values of its genes.
     Genes,
+    /// The value of one gene.
+    Gene(usize),
     /// One of the space's facts.
     Fact(&'static str),
 }
 
 impl Property {
     /// Every property on a benchmark. Where a name stands twice, the first counts for individuals.
-    pub fn all(benchmark: &Benchmark) -> impl Iterator<Item = (&str, Self)> {
-        let own = [("fitness", Self::Fitness), ("index", Self::Index), ("epochs", Self::Epochs)];
-        let own = own.into_iter().chain([
+    pub fn all<'a>(
+        benchmark: &'a Benchmark,
+        metrics: &'a [String],
+    ) -> impl Iterator<Item = (&'a str, Self)> {
+        let space = benchmark.domain().space();
+        let genes =
+            space.genes().iter().enumerate().map(|(at, gene)| (gene.name(), Self::Gene(at)));
+        let own = [
+            ("fitness", Self::Fitness),
+            ("index", Self::Index),
+            ("epochs", Self::Epochs),
             ("halfway", Self::Halfway),
+            ("failed", Self::Failed),
             ("id", Self::Id),
             ("genes", Self::Genes),
-        ]);
-        let metrics =
-            benchmark.metrics().iter().enumerate().map(|(at, name)| (&name[..], Self::Metric(at)));
-        let facts = benchmark.domain().space().facts().iter().map(|&name| (name, Self::Fact(name)));
-        own.chain(metrics).chain(facts)
+        ];
+        let metrics = metrics.iter().enumerate().map(|(at, name)| (&name[..], Self::Metric(at)));
+        let facts = space.facts().iter().map(|&name| (name, Self::Fact(name)));
+        genes.chain(own).chain(metrics).chain(facts)
     }
 
     /// Whether a cell has it before it is evaluated.
     pub fn is_free(self) -> bool {
-        matches!(self, Self::Id | Self::Genes | Self::Fact(_))
+        matches!(self, Self::Id | Self::Genes | Self::Gene(_) | Self::Fact(_))
     }
 }
 
 impl Search {
     /// The property of individuals, or else of cells, that has this name.
     pub fn property(&self, name: &str, evaluated: bool) -> Result<Property> {
-        let offered = || {
-            Property::all(&self.benchmark).filter(|(_, property)| evaluated || property.is_free())
-        };
+        let all = || Property::all(&self.benchmark, self.evaluator.metrics());
+        let offered = || all().filter(|(_, property)| evaluated || property.is_free());
         if let Some((_, property)) = offered().find(|(known, _)| *known == name) {
             return Ok(property);
+        }
+        // So that a script written for a table runs on a problem whose metric has another name.
+        if name == "validation" && evaluated && self.benchmark.objective().maximize {
+            return Ok(Property::Metric(0));
         }
         if name == "test" {
             self.check_test_allowed()?;
@@ -64,13 +79,20 @@ impl Search {
                 if evaluated { "" } else { " for a cell that is not evaluated" }
             );
         }
-        if Property::all(&self.benchmark).any(|(known, _)| known == name) {
+        if !evaluated && all().any(|(known, _)| known == name) {
             return Err(error!("a cell has no `{name}` until it is evaluated")
                 .hint("evaluate it first: `evaluate(cell)` gives an individual"));
         }
+        let is_edge = |property: &Property| {
+            matches!(property, Property::Gene(_))
+                && self.benchmark.domain().space().op_gene().is_some()
+        };
         let handles = if evaluated { &["cell", "parents"][..] } else { &["cell"] };
-        let mut known: Vec<&str> =
-            offered().map(|(name, _)| name).chain(handles.iter().copied()).collect();
+        let mut known: Vec<&str> = offered()
+            .filter(|(_, property)| !is_edge(property))
+            .map(|(name, _)| name)
+            .chain(handles.iter().copied())
+            .collect();
         known.sort_unstable();
         known.dedup();
         Err(Error::unknown("property", name, known))
@@ -103,12 +125,14 @@ impl Search {
                 }
             },
             Property::Halfway => Value::Bool(fidelity.halfway),
+            Property::Failed => Value::Bool(individual.failed()),
             Property::Metric(metric) => {
-                let name = &self.benchmark.metrics()[metric][..];
+                let name = &self.evaluator.metrics()[metric][..];
                 if is_test(name) {
                     self.check_test_allowed()?;
                 }
                 match self.metric(individual, metric) {
+                    value if value.is_nan() && individual.failed() => Value::Float(value),
                     value if value.is_nan() => bail!(
                         "{} has no `{name}` for this cell at {fidelity}",
                         self.benchmark.name()
@@ -126,6 +150,7 @@ impl Search {
         let domain = self.benchmark.domain();
         let (space, genome) = (domain.space(), cell.genome());
         match property {
+            Property::Gene(gene) => Ok(space.genes()[gene].value(space.get(genome, gene))),
             Property::Genes => Ok(Value::List(space.values(genome))),
             Property::Fact(name) => domain.identify(cell).map(|_| space.fact(genome, name)),
             _ => domain.identify(cell).map(|id| Value::Int(id as i64)),
@@ -134,6 +159,8 @@ impl Search {
 }
 
 /// Whether a metric is measured on the test set, as `test` and a user's `test_loss` are.
-fn is_test(metric: &str) -> bool {
-    metric.split('_').any(|word| word == "test")
+pub fn is_test(metric: &str) -> bool {
+    metric
+        .split(|letter: char| !letter.is_alphabetic())
+        .any(|word| word.eq_ignore_ascii_case("test"))
 }

@@ -9,6 +9,7 @@ use super::statistics::{mean, median};
 use super::{Individual, Population, Search};
 use crate::Result;
 use crate::evaluator::Fidelity;
+use crate::space::Value;
 
 /// The most names that `record` takes in a trial.
 const MAX_RECORD_NAMES: usize = 100;
@@ -26,6 +27,8 @@ pub struct Trace {
     pub records: BTreeMap<String, Vec<Point>>,
     /// Each evaluation, in the trials that keep them.
     pub evaluations: Vec<Evaluation>,
+    /// The series that the training of those evaluations reported.
+    pub curves: Vec<Curve>,
     /// Whether fitness is the script's own, and so cannot be compared with another script's.
     pub custom_fitness: bool,
 }
@@ -104,6 +107,23 @@ pub struct Evaluation {
     pub test: Option<f64>,
     /// The seconds that its full training takes.
     pub time: Option<f64>,
+    /// Why its training failed, if it did.
+    pub failure: Option<String>,
+    /// What its training reported, for each metric that any training of the trial did.
+    pub metric: BTreeMap<String, Option<f64>>,
+    /// The values of its genes, where it was really trained.
+    pub gene: BTreeMap<String, Value>,
+}
+
+/// A series that one training reported, such as its learning curve.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Curve {
+    /// The index of the evaluation.
+    pub evaluation: usize,
+    /// The program's name for it.
+    pub name: String,
+    /// Its points.
+    pub points: Vec<[f64; 2]>,
 }
 
 /// What a search notes as it goes. Only `trace` and `truths` grow, and only when tracing.
@@ -127,8 +147,8 @@ impl Log {
 impl Search {
     pub(super) fn log_evaluation(&mut self, individual: Individual, improves: bool) {
         let candidate = self.candidate(individual);
-        let [validation, test] =
-            ["validation", "test"].map(|metric| self.truth(&candidate.cell, metric));
+        let entry = self.records[individual.index()].outcome.entry as usize;
+        let [validation, test] = ["validation", "test"].map(|metric| self.truth_at(entry, metric));
         if individual.index() < self.settings.traced_evaluations {
             let evaluation = Evaluation {
                 cell: self.benchmark.domain().space().text(candidate.cell.genome()),
@@ -138,7 +158,10 @@ impl Search {
                 cost: self.known_cost(),
                 validation,
                 test,
-                time: self.truth(&candidate.cell, "time"),
+                time: self.truth_at(entry, "time"),
+                failure: None,
+                metric: BTreeMap::new(),
+                gene: BTreeMap::new(),
             };
             self.log.trace.evaluations.push(evaluation);
         }
@@ -148,11 +171,39 @@ impl Search {
         }
     }
 
+    /// Adds what the trainings reported, now that all of their metrics are known.
+    pub(super) fn complete_trace(&mut self) {
+        let (space, trace) = (self.benchmark.domain().space(), &mut self.log.trace);
+        for (index, (evaluation, record)) in
+            trace.evaluations.iter_mut().zip(&self.records).enumerate()
+        {
+            let Some(report) = self.evaluator.report(record.outcome) else { return };
+            let metrics = self
+                .evaluator
+                .metrics()
+                .iter()
+                .map(|name| (name.clone(), report.metrics.get(name).copied()));
+            let genes = space
+                .genes()
+                .iter()
+                .map(|gene| gene.name().into())
+                .zip(space.values(record.candidate.cell.genome()));
+            (evaluation.failure, evaluation.metric, evaluation.gene) =
+                (report.failure.clone(), metrics.collect(), genes.collect());
+            let curves = report.curves.clone().into_iter();
+            trace.curves.extend(curves.map(|(name, points)| Curve {
+                evaluation: index,
+                name,
+                points,
+            }));
+        }
+    }
+
     pub(super) fn log_improvement(&mut self) {
         let improvement = self.answer().map(|(cell, evaluation)| Improvement {
             evals: self.evals(),
             cost: self.known_cost(),
-            fitness: evaluation.map(Individual::fitness),
+            fitness: evaluation.map(Individual::fitness).filter(|fitness| fitness.is_finite()),
             validation: self.truth(cell, "validation"),
             test: self.truth(cell, "test"),
             regret: self.regret(cell),
@@ -170,6 +221,7 @@ impl Search {
             let mut distinct = foldhash::HashSet::with_capacity(population.len());
             distinct.extend(ids);
             let mut fitness: Vec<f64> = population.iter().map(Individual::fitness).collect();
+            fitness.retain(|fitness| fitness.is_finite());
             let [mut validation, mut test] = [0, 1].map(|metric| {
                 let mut values = Vec::with_capacity(population.len());
                 values

@@ -65,19 +65,31 @@ pub enum Sampler {
     Reference,
 }
 
+/// The most cells that are ever gone through one by one.
+const MAX_LISTED: u64 = 5_000_000;
+/// Where they cannot be, the fruitless draws after which no more are taken to exist.
+const MAX_MISSES: u64 = 200_000;
+
 /// A space, and which of its cells are valid on a benchmark.
 #[derive(Clone)]
 pub struct Domain {
     space: Arc<dyn Space>,
-    ids: IdList,
+    /// Without a list, a finite space numbers its cells from zero.
+    ids: Option<IdList>,
+    size: Option<u64>,
     whole: bool,
 }
 
 impl Domain {
     /// The cells of `space` that `ids` lists.
     pub fn listed(space: Arc<dyn Space>, ids: IdList) -> Self {
-        let whole = space.size() == Some(ids.len() as u64);
-        Self { space, ids, whole }
+        let size = Some(ids.len() as u64);
+        Self { whole: space.size() == size, space, ids: Some(ids), size }
+    }
+
+    /// All the cells of a space that is endless, or that numbers them from zero.
+    pub fn whole(space: Arc<dyn Space>) -> Self {
+        Self { size: space.size(), space, ids: None, whole: true }
     }
 
     /// The space.
@@ -85,19 +97,33 @@ impl Domain {
         &*self.space
     }
 
-    /// The number of valid cells.
-    pub fn size(&self) -> u64 {
-        self.ids.len() as u64
+    /// The number of valid cells, if that is finite and known.
+    pub fn size(&self) -> Option<u64> {
+        self.size
+    }
+
+    fn nth(&self, position: u64) -> Cell {
+        Cell::with_id(
+            self.space(),
+            self.ids.as_ref().map_or(position, |ids| ids.get(position as usize)),
+        )
     }
 
     /// Every valid cell, in a fixed order.
-    pub fn cells(&self) -> impl Iterator<Item = Cell> {
-        self.ids.iter().map(|id| Cell::with_id(self.space(), id))
+    pub fn cells(&self) -> Result<impl Iterator<Item = Cell>> {
+        let size = self.size.filter(|&size| size <= MAX_LISTED || self.ids.is_some()).ok_or_else(
+            || {
+                error!("this space has too many cells to go through, as the limit is {MAX_LISTED}")
+                    .hint("draw some, with `unseen().random(n)`")
+            },
+        )?;
+        Ok((0..size).map(|position| self.nth(position)))
     }
 
     /// Whether the cell is valid here.
     pub fn contains(&self, cell: &Cell) -> bool {
-        cell.id().is_some_and(|id| self.whole || self.ids.position(id).is_some())
+        let is_listed = |id| self.ids.as_ref().is_some_and(|ids| ids.position(id).is_some());
+        cell.id().is_some_and(|id| self.whole || is_listed(id))
     }
 
     /// The cell's identity, or the rule of the space that it breaks.
@@ -118,28 +144,30 @@ impl Domain {
     ) -> Vec<Cell> {
         let mut cells = Vec::new();
         let mut taken = HashSet::default();
-        // Redrawing for about as long as a scan takes keeps both rare and common cells cheap.
-        for _ in 0..self.ids.len() + 64 {
-            if cells.len() == count {
-                return cells;
-            }
-            let cell = match sampler {
-                Sampler::Uniform => self.any(random),
-                Sampler::Reference => Cell::new(self.space(), self.space.draw(random)),
+        let all = self.size.and_then(|_| self.cells().ok());
+        // Missing for about as long as a scan takes keeps both rare and common cells cheap.
+        let mut misses = self.size.filter(|_| all.is_some()).map_or(MAX_MISSES, |size| size + 64);
+        while cells.len() < count && misses > 0 {
+            let (cell, valid) = match self.size.filter(|_| sampler == Sampler::Uniform) {
+                Some(size) => (self.nth(random.random_range(0..size as usize) as u64), true),
+                None => {
+                    let cell = Cell::new(self.space(), self.space.draw(random));
+                    let valid = self.contains(&cell);
+                    (cell, valid)
+                }
             };
-            let valid = sampler == Sampler::Uniform || self.contains(&cell);
             if valid && accept(&cell) && taken.insert(cell.id) {
                 cells.push(cell);
+                misses = if all.is_some() { misses } else { MAX_MISSES };
+            } else {
+                misses -= 1;
             }
         }
-        let mut rest: Vec<_> =
-            self.cells().filter(|c| accept(c) && !taken.contains(&c.id)).collect();
-        cells.extend_from_slice(rest.partial_shuffle(random, count - cells.len()).0);
+        if let Some(all) = all.filter(|_| cells.len() < count) {
+            let mut rest: Vec<_> =
+                all.filter(|cell| accept(cell) && !taken.contains(&cell.id)).collect();
+            cells.extend_from_slice(rest.partial_shuffle(random, count - cells.len()).0);
+        }
         cells
-    }
-
-    /// One cell, drawn uniformly.
-    pub fn any(&self, random: &mut Random) -> Cell {
-        Cell::with_id(self.space(), self.ids.get(random.random_range(0..self.ids.len())))
     }
 }

@@ -1,5 +1,6 @@
 //! Search spaces: what a cell is, and the operators that make one cell from others.
 
+mod custom;
 mod domain;
 mod gene;
 pub mod nasbench101;
@@ -11,8 +12,10 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
+pub use custom::{GeneSpace, Rule};
 pub use domain::{Domain, IdList, Sampler};
-pub use gene::Gene;
+pub use gene::{Gene, Kind, Range};
+pub(crate) use value::FORMULA_STARTS;
 pub use value::Value;
 pub use variation::Mutation;
 
@@ -29,9 +32,40 @@ pub fn named(name: &str) -> Result<Arc<dyn Space>> {
     found.ok_or_else(|| Error::unknown("space", name, spaces.iter().map(|space| space.name())))
 }
 
+/// Mixes numbers into one seed, the same on every machine (SplitMix64's finaliser).
+pub(crate) fn mix<const N: usize>(numbers: [u64; N]) -> u64 {
+    numbers.into_iter().fold(0, |state: u64, number| {
+        let bits = (state ^ number).wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        bits ^ bits >> 31
+    })
+}
+
 /// The genes of a cell, in a form that only its space reads.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Genome(u64);
+pub enum Genome {
+    /// All of them in one word.
+    Packed(u64),
+    /// A code for each. The pointer is thin, so that a genome stays two words long.
+    Codes(Arc<Vec<f64>>),
+}
+
+impl Genome {
+    fn bits(&self) -> u64 {
+        match self {
+            Self::Packed(bits) => *bits,
+            Self::Codes(_) => 0,
+        }
+    }
+
+    fn codes(&self) -> &[f64] {
+        match self {
+            Self::Packed(_) => &[],
+            Self::Codes(codes) => codes,
+        }
+    }
+}
 
 /// An architecture: a genome and, if the space allows it, the identity of its canonical form.
 #[derive(Debug, Clone)]
@@ -102,8 +136,11 @@ pub trait Space: Send + Sync {
     /// The genome with one gene set to another code.
     fn set(&self, genome: &Genome, gene: usize, code: f64) -> Genome;
 
-    /// Some genome, for [`Space::set`] to start from.
-    fn blank(&self) -> Genome;
+    /// The genome with these codes, one for each gene.
+    fn assemble(&self, codes: Vec<f64>) -> Genome {
+        let codes = codes.into_iter().enumerate();
+        codes.fold(Genome::Packed(0), |genome, (gene, code)| self.set(&genome, gene, code))
+    }
 
     /// The identity of the canonical cell, or `None` if the genome is not valid.
     fn identify(&self, genome: &Genome) -> Option<u64>;
@@ -113,7 +150,7 @@ pub trait Space: Send + Sync {
         "it breaks the rules of its space".into()
     }
 
-    /// The canonical genome with this identity.
+    /// The canonical genome with this identity. Only a space with a [`Space::size`] need know it.
     fn genome(&self, id: u64) -> Genome;
 
     /// Text that [`Space::parse`] reads back to the same genome.
@@ -143,9 +180,7 @@ pub trait Space: Send + Sync {
 
     /// A genome with each gene drawn on its own. It may be invalid.
     fn draw(&self, random: &mut Random) -> Genome {
-        let genes = self.genes().iter().enumerate();
-        genes
-            .fold(self.blank(), |genome, (index, gene)| self.set(&genome, index, gene.draw(random)))
+        self.assemble(self.genes().iter().map(|gene| gene.draw(random)).collect())
     }
 
     /// The genome after one random edit. It may be invalid.

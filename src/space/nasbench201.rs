@@ -20,7 +20,7 @@ impl NasBench201 {
 }
 
 fn ops(genome: &Genome) -> [usize; 6] {
-    std::array::from_fn(|edge| usize::from(genome.0.to_le_bytes()[edge]))
+    std::array::from_fn(|edge| usize::from(genome.bits().to_le_bytes()[edge]))
 }
 
 /// The edges that lie on a path from the input to the output, as `(from, to, op)`.
@@ -48,15 +48,11 @@ impl Space for NasBench201 {
     }
 
     fn get(&self, genome: &Genome, gene: usize) -> f64 {
-        genome.0.to_le_bytes()[gene].into()
+        genome.bits().to_le_bytes()[gene].into()
     }
 
     fn set(&self, genome: &Genome, gene: usize, code: f64) -> Genome {
-        Genome(genome.0 & !(0xff << (8 * gene)) | u64::from(code as u8) << (8 * gene))
-    }
-
-    fn blank(&self) -> Genome {
-        Genome(0)
+        Genome::Packed(genome.bits() & !(0xff << (8 * gene)) | u64::from(code as u8) << (8 * gene))
     }
 
     fn identify(&self, genome: &Genome) -> Option<u64> {
@@ -64,7 +60,7 @@ impl Space for NasBench201 {
     }
 
     fn genome(&self, id: u64) -> Genome {
-        Genome((0..6).map(|edge| (id / 5u64.pow(edge) % 5) << (8 * edge)).sum())
+        Genome::Packed((0..6).map(|edge| (id / 5u64.pow(edge) % 5) << (8 * edge)).sum())
     }
 
     fn text(&self, genome: &Genome) -> String {
@@ -82,7 +78,7 @@ impl Space for NasBench201 {
         if entries.len() != EDGES.len() {
             return Err(malformed());
         }
-        let mut genome = self.blank();
+        let mut genome = Genome::Packed(0);
         for (edge, entry) in entries.into_iter().enumerate() {
             let (op, _) = (entry.split_once('~'))
                 .filter(|(_, from)| from.parse() == Ok(EDGES[edge].0))

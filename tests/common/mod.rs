@@ -156,6 +156,52 @@ impl Sandbox {
     }
 }
 
+/// Waits until `condition` holds, for a minute at most.
+#[track_caller]
+pub fn wait_until(mut condition: impl FnMut() -> bool) {
+    let start = std::time::Instant::now();
+    while !condition() {
+        assert!(start.elapsed().as_secs() < 60, "it never happened");
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+}
+
+/// Prints metrics that depend on the genes and the seed alone.
+pub const REPORT: &str =
+    r#"echo "{\"accuracy\": 0.$n, \"time\": $((1 + n % 9)), \"size\": $((n % 1000))}""#;
+
+impl Sandbox {
+    /// Writes `p/problem.toml`, whose program is `body` in `sh`. It has `$input`, and `$n` made from it.
+    pub fn problem(&self, body: &str) {
+        self.write(
+            "p/train.sh",
+            format!("read -r input\nn=$(printf %s \"$input\" | cksum)\nn=${{n%% *}}\n{body}\n"),
+        );
+        let genes = "depth = [2, 3, 4]\nactivation = ['relu', 'gelu']\nwidth = { min = 8, max = 512, log = true }\nrate = { min = 1e-4, max = 1e-1, log = true }";
+        self.write(
+            "p/problem.toml",
+            format!("command = ['sh', 'train.sh']\nmaximize = 'accuracy'\n[genes]\n{genes}\n"),
+        );
+    }
+
+    /// The whole lines of the first trial's journal.
+    pub fn journal(&self, folder: &str) -> Vec<serde_json::Value> {
+        let text = std::fs::read(self.path(&format!("{folder}/{TRIAL}/journal.jsonl")))
+            .unwrap_or_default();
+        text.split_inclusive(|&byte| byte == b'\n')
+            .map_while(|line| serde_json::from_slice(line.strip_suffix(b"\n")?).ok())
+            .collect()
+    }
+
+    /// The journal's entries of one kind.
+    pub fn entries(&self, folder: &str, kind: &str) -> Vec<serde_json::Value> {
+        self.journal(folder).iter().filter_map(|entry| entry.get(kind).cloned()).collect()
+    }
+}
+
+/// The first trial's folder within a run's.
+pub const TRIAL: &str = "training/run-0/seed-0";
+
 pub fn output(command: &mut Command) -> Output {
     let output = command.output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
@@ -166,7 +212,7 @@ pub fn output(command: &mut Command) -> Output {
 pub fn frame(body: &[u8]) -> Vec<u8> {
     let checksum = |bytes: &[u8]| {
         let crc = crc32c::crc32c(bytes);
-        (crc >> 15 | crc << 17).wrapping_add(0xa282_ead8).to_le_bytes()
+        crc.rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes()
     };
     let length = (body.len() as u64).to_le_bytes();
     [&length[..], &checksum(&length), body, &checksum(body)].concat()

@@ -28,12 +28,12 @@ struct Unsorted {
 }
 
 impl Builder {
-    /// `metrics` begins with validation accuracy.
+    /// `metrics` begins with the objective.
     pub fn new(metrics: Vec<String>) -> Self {
         Self { metrics, levels: Vec::new() }
     }
 
-    /// Adds a run, with NaN for what it did not measure. Without validation accuracy it is no run.
+    /// Adds a run, with NaN for what it did not measure. Without the objective it is no run.
     pub fn add(&mut self, id: u64, fidelity: Fidelity, values: &[f64]) -> Result<()> {
         if values[0].is_nan() {
             return Ok(());
@@ -80,6 +80,7 @@ impl Builder {
             credit: String::new(),
             early_halfway: None,
             origin: None,
+            reading: Vec::new(),
         };
         Table::new(
             about,

@@ -1,22 +1,41 @@
 //! What the columns of a CSV table mean.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::builder::Builder;
+use super::gene_columns::GeneColumns;
 use super::sheet::{Sheet, from_percent, plain_name};
 use super::{ACCURACIES, STANDARD, Table};
-use crate::Result;
 use crate::evaluator::{Fidelity, Source};
 use crate::space::{self, Space, nasbench101};
+use crate::{Error, Result};
 
-/// Columns that label a row and say nothing about its result.
-const LABELS: [&str; 5] = ["", "index", "id", "hash", "unnamed:_0"];
+/// Columns that label a row, and are neither genes nor metrics.
+const LABELS: [&str; 8] = ["", "index", "id", "hash", "unnamed:_0", "source", "epochs", "repeat"];
+
+/// What a TOML file says about a table's columns.
+pub struct Layout {
+    /// The column that is the default fitness.
+    pub objective: String,
+    /// The columns that are genes. Left out, they are all that mean nothing else.
+    pub genes: Option<Vec<String>>,
+    /// For one of our names, such as `time`, the column that holds it.
+    pub aliases: BTreeMap<String, String>,
+}
+
+impl Default for Layout {
+    fn default() -> Self {
+        Self { objective: STANDARD[0].into(), genes: None, aliases: BTreeMap::new() }
+    }
+}
 
 /// The columns that say which cell a row is about.
 enum Cells {
-    NasBench101 { adjacency: usize, ops: usize },
-    NasBench201 { arch: usize },
+    NasBench101 { adjacency: usize, ops: usize, space: Arc<dyn Space> },
+    NasBench201 { arch: usize, space: Arc<dyn Space> },
+    Genes(GeneColumns),
 }
 
 /// A column of numbers.
@@ -25,6 +44,8 @@ struct Measure {
     metric: usize,
     halfway: bool,
     values: Vec<f64>,
+    /// Whether it is the objective or a standard metric, which must hold numbers.
+    is_required: bool,
     /// Set when a column of the user's own turns out to hold text, so that it is no metric.
     is_text: bool,
 }
@@ -36,35 +57,56 @@ struct Row {
     line: u64,
 }
 
-pub(super) fn read(path: &Path) -> Result<Table> {
-    parse(path).map_err(|error| error.within(path.display()))
+impl Table {
+    pub(in crate::evaluator) fn read_csv(path: &Path, layout: &Layout) -> Result<Self> {
+        parse(path, layout).map_err(|error| error.within(path.display()))
+    }
 }
 
-fn parse(path: &Path) -> Result<Table> {
-    let mut sheet = Sheet::open(path, STANDARD[0])?;
-    let names: Vec<String> = sheet.columns.iter().map(|name| plain_name(name)).collect();
-    let mut named = names.iter().enumerate().filter(|(_, name)| !name.is_empty());
-    if let Some((_, name)) = named.find(|&(at, name)| names[..at].contains(name)) {
-        bail!("two columns are named `{name}`");
+/// Each column's name without case or separator, or the name of ours that it stands for.
+fn column_names(sheet: &Sheet, layout: &Layout) -> Result<Vec<String>> {
+    let mut names: Vec<String> = sheet.columns.iter().map(|name| plain_name(name)).collect();
+    for (alias, column) in &layout.aliases {
+        let at = position(&names, column)?;
+        names[at] = plain_name(alias);
     }
-    let find = |wanted: &str| names.iter().position(|name| name == wanted);
-    let (cells, space) = Cells::find(&find)?;
-    let (epochs, repeat) = (find("epochs"), find("repeat"));
-    let (source, mut predicted) = (find("source"), false);
-    let (metrics, mut measures) = measures(&names);
+    let mut named = names.iter().enumerate().filter(|(_, name)| !name.is_empty());
+    match named.find(|&(at, name)| names[..at].contains(name)) {
+        Some((_, name)) => bail!("two columns are named `{name}`"),
+        None => Ok(names),
+    }
+}
 
-    let mut rows = Vec::new();
+fn position(names: &[String], wanted: &str) -> Result<usize> {
+    let found = names.iter().position(|name| *name == plain_name(wanted));
+    found.ok_or_else(|| {
+        Error::unknown("column", wanted, names.iter().filter(|name| !name.is_empty()))
+    })
+}
+
+fn parse(path: &Path, layout: &Layout) -> Result<Table> {
+    let key = layout.aliases.get(&layout.objective).unwrap_or(&layout.objective);
+    let mut sheet = Sheet::open(path, key)?;
+    let mut names = column_names(&sheet, layout)?;
+    let objective = layout.aliases.iter().find(|alias| plain_name(alias.1) == plain_name(key));
+    let objective = plain_name(objective.map_or(key, |alias| alias.0));
+    let (mut cells, mut reading) = Cells::claim(&mut names, layout, &objective)?;
+    let [epochs, repeat, source] =
+        ["epochs", "repeat", "source"].map(|name| position(&names, name).ok());
+    let (metrics, mut measures) = measures(&names, &objective);
+
+    let (mut rows, mut predicted) = (Vec::new(), false);
     while sheet.advance()? {
         predicted |=
             source.is_some_and(|column| sheet.text(column).eq_ignore_ascii_case("predicted"));
         let mut read_row = || -> Result<Row> {
             for measure in &mut measures {
                 let number = sheet.number(measure.column);
-                measure.is_text |= number.is_err() && measure.metric >= STANDARD.len();
+                measure.is_text |= number.is_err() && !measure.is_required;
                 measure.values.push(if measure.is_text { f64::NAN } else { number? });
             }
             Ok(Row {
-                id: cells.identify(&sheet, &*space)?,
+                id: cells.identify(&sheet)?,
                 epochs: epochs.map(|column| whole_number(&sheet, column)).transpose()?,
                 repeat: repeat.and_then(|column| whole_number(&sheet, column).ok()),
                 line: sheet.line(),
@@ -74,8 +116,22 @@ fn parse(path: &Path) -> Result<Table> {
     }
     measures.retain(|measure| !measure.is_text);
     for measure in &mut measures {
-        measure.settle_unit(&sheet.columns[measure.column], &metrics[measure.metric], &rows)?;
+        let own = matches!(cells, Cells::Genes(_));
+        measure.settle_unit(
+            &sheet.columns[measure.column],
+            &metrics[measure.metric],
+            own,
+            &rows,
+        )?;
     }
+    let space = match cells {
+        Cells::NasBench101 { space, .. } | Cells::NasBench201 { space, .. } => space,
+        Cells::Genes(columns) => {
+            let (space, ids) = columns.finish(&path.display().to_string())?;
+            rows.iter_mut().for_each(|row| row.id = ids[row.id as usize]);
+            Arc::new(space)
+        }
+    };
 
     let mut order: Vec<usize> = (0..rows.len()).collect();
     order.sort_by_key(|&row| rows[row].repeat);
@@ -84,38 +140,50 @@ fn parse(path: &Path) -> Result<Table> {
     for (row, halfway) in order.into_iter().flat_map(|row| [(row, false), (row, true)]) {
         values.fill(f64::NAN);
         for measure in &measures {
-            if measure.halfway == halfway || metrics[measure.metric] == "params" {
+            if measure.halfway == halfway
+                || halfway && measure.metric > 0 && metrics[measure.metric] == "params"
+            {
                 values[measure.metric] = measure.values[row];
             }
         }
         builder.add(rows[row].id, Fidelity { epochs: rows[row].epochs, halfway }, &values)?;
     }
     let mut table = builder.finish(path, space)?;
+    let (valid, all) = (table.domain.size().unwrap_or_default(), table.ids.len() as u64);
+    reading.extend((valid < all).then(|| {
+        format!("only {valid} of the table's {all} cells have results at its highest `epochs`")
+    }));
+    table.about.reading = reading;
     if predicted {
         table.about.source = Source::Predicted;
     }
     Ok(table)
 }
 
-/// The table's metrics, and the columns that hold them.
-fn measures(names: &[String]) -> (Vec<String>, Vec<Measure>) {
-    let mut metrics: Vec<String> = STANDARD.map(String::from).into();
+fn without_halfway(name: &str) -> &str {
+    name.strip_prefix("halfway_").unwrap_or(name)
+}
+
+/// The table's metrics, from the objective on, and the columns that hold them.
+fn measures(names: &[String], objective: &str) -> (Vec<String>, Vec<Measure>) {
+    let others = STANDARD.into_iter().filter(|name| *name != objective);
+    let mut metrics: Vec<String> =
+        [objective].into_iter().chain(others).map(String::from).collect();
+    let required = metrics.len();
     let mut measures = Vec::new();
-    for (column, name) in names.iter().enumerate() {
-        if LABELS.contains(&&name[..])
-            || ["adjacency", "ops", "arch", "epochs", "repeat"].contains(&&name[..])
-        {
-            continue;
-        }
-        let base = name.strip_prefix("halfway_").unwrap_or(name);
+    for (column, name) in names.iter().enumerate().filter(|(_, name)| !LABELS.contains(&&name[..]))
+    {
+        let base = if name == objective { name } else { without_halfway(name) };
         let metric = metrics.iter().position(|known| known == base).unwrap_or_else(|| {
             metrics.push(base.into());
             metrics.len() - 1
         });
+        let (halfway, is_required) = (base != name, metric < required);
         measures.push(Measure {
             column,
             metric,
-            halfway: base != name,
+            halfway,
+            is_required,
             values: Vec::new(),
             is_text: false,
         });
@@ -136,27 +204,71 @@ fn whole_number(sheet: &Sheet, column: usize) -> Result<u32> {
 }
 
 impl Cells {
-    fn find(column: &impl Fn(&str) -> Option<usize>) -> Result<(Self, Arc<dyn Space>)> {
-        match (column("adjacency").zip(column("ops")), column("arch")) {
-            (Some((adjacency, ops)), _) => {
-                Ok((Self::NasBench101 { adjacency, ops }, space::named("nasbench101")?))
+    /// Finds the columns and blanks their names. Also gives notes on what it had to assume.
+    fn claim(
+        names: &mut [String],
+        layout: &Layout,
+        objective: &str,
+    ) -> Result<(Self, Vec<String>)> {
+        let [adjacency, ops, arch] =
+            ["adjacency", "ops", "arch"].map(|name| position(names, name).ok());
+        let mut notes = Vec::new();
+        let (cells, columns) = match (&layout.genes, adjacency.zip(ops), arch) {
+            (None, Some((adjacency, ops)), _) => (
+                Self::NasBench101 { adjacency, ops, space: space::named("nasbench101")? },
+                vec![adjacency, ops],
+            ),
+            (None, None, Some(arch)) => {
+                (Self::NasBench201 { arch, space: space::named("nasbench201")? }, vec![arch])
             }
-            (None, Some(arch)) => Ok((Self::NasBench201 { arch }, space::named("nasbench201")?)),
-            (None, None) => Err(error!("no columns say which cell a row is about").hint(
-                "NAS-Bench-101 cells need `adjacency` and `ops`; NAS-Bench-201 cells need `arch`",
-            )),
-        }
+            (listed, ..) => {
+                let is_gene = |name: &&String| {
+                    !LABELS.contains(&&name[..]) && !STANDARD.contains(&without_halfway(name))
+                };
+                let genes = listed.clone().unwrap_or_else(|| {
+                    let genes: Vec<String> = names.iter().filter(is_gene).cloned().collect();
+                    notes.push(format!(
+                        "the table's genes are taken to be {}; a TOML file can say otherwise",
+                        genes.join(", ")
+                    ));
+                    genes
+                });
+                let columns =
+                    genes.iter().map(|gene| position(names, gene)).collect::<Result<Vec<_>>>()?;
+                if let Some(at) = (0..columns.len()).find(|&at| {
+                    names[columns[at]] == objective || columns[..at].contains(&columns[at])
+                }) {
+                    bail!(
+                        "the column `{}` is named twice, as a gene or as the objective",
+                        genes[at]
+                    );
+                }
+                (Self::Genes(GeneColumns::new(genes.into_iter().zip(columns.clone()))), columns)
+            }
+        };
+        columns.into_iter().for_each(|column| names[column].clear());
+        Ok((cells, notes))
     }
 
-    fn identify(&self, sheet: &Sheet, space: &dyn Space) -> Result<u64> {
-        let genome = match *self {
-            Self::NasBench101 { adjacency, ops } => {
+    fn identify(&mut self, sheet: &Sheet) -> Result<u64> {
+        let (genome, space) = match self {
+            Self::NasBench101 { adjacency, ops, space } => {
                 // A program that took the digits for a number has dropped the zeros in front.
-                let ops = sheet.text(ops);
+                let ops = sheet.text(*ops);
                 let width = ops.split(',').count().min(64).pow(2);
-                nasbench101::from_official(&format!("{:0>width$}", sheet.text(adjacency)), &ops)?
+                (
+                    nasbench101::from_official(
+                        &format!("{:0>width$}", sheet.text(*adjacency)),
+                        &ops,
+                    )?,
+                    space,
+                )
             }
-            Self::NasBench201 { arch } => space.parse(&sheet.text(arch))?,
+            Self::NasBench201 { arch, space } => {
+                let hint = "a column named `arch` holds NAS-Bench-201 cells, unless a TOML file lists it among its `genes`";
+                (space.parse(&sheet.text(*arch)).map_err(|error| error.hint(hint))?, space)
+            }
+            Self::Genes(columns) => return Ok(columns.read(sheet)),
         };
         space
             .identify(&genome)
@@ -166,8 +278,12 @@ impl Cells {
 
 impl Measure {
     /// Turns a column of percentages into fractions, and refuses values that its metric cannot have.
-    fn settle_unit(&mut self, column: &str, metric: &str, rows: &[Row]) -> Result<()> {
+    /// In a table of the user's `own` genes, scores that can be no accuracies stay as they are.
+    fn settle_unit(&mut self, column: &str, metric: &str, own: bool, rows: &[Row]) -> Result<()> {
         let (highest, expected) = if ACCURACIES.contains(&metric) {
+            if own && self.values.iter().any(|&value| (value - 50.0).abs() > 50.0) {
+                return Ok(());
+            }
             let count = |test: fn(&&f64) -> bool| self.values.iter().filter(test).count();
             match count(|&&value| value > 1.0) > count(|&&value| value <= 1.0) {
                 true => (100.0, "an accuracy in percent, as most of that column is"),

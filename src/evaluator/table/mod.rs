@@ -5,6 +5,7 @@ mod column;
 mod csv;
 mod export;
 mod file;
+mod gene_columns;
 mod lookup;
 mod sheet;
 mod tfrecord;
@@ -15,7 +16,8 @@ use std::sync::{Arc, OnceLock};
 use sha2::{Digest, Sha256};
 
 use self::column::{Column, Runs};
-pub(super) use self::lookup::Lookup;
+pub(super) use self::csv::Layout;
+pub use self::lookup::Lookup;
 use super::{Fidelity, Source};
 use crate::Result;
 use crate::space::{Domain, IdList, Space};
@@ -49,6 +51,9 @@ struct About {
     early_halfway: Option<(f64, u32)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     origin: Option<Origin>,
+    /// How its file was read, where that could surprise.
+    #[serde(skip)]
+    reading: Vec<String>,
 }
 
 /// The file that a table was imported from.
@@ -74,14 +79,15 @@ impl Table {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         match extension.to_str() {
             Some("tfrecord") => Self::read_tfrecord(path),
-            Some("csv" | "tsv" | "gz") => csv::read(path),
+            Some("csv" | "tsv" | "gz") => Self::read_csv(path, &Layout::default()),
             Some("table") => file::map(path),
-            _ => Err(error!("cannot tell from its name what {} holds", path.display())
-                .hint("a table's name ends in .tfrecord, .csv or .csv.gz")),
+            _ => Err(error!("cannot tell from its name what {} holds", path.display()).hint(
+                "a table's name ends in .tfrecord, .csv or .csv.gz, and a problem's in .toml",
+            )),
         }
     }
 
-    /// `metrics` begins with validation accuracy, and `levels` has at least one entry.
+    /// `metrics` begins with the objective, and `levels` has at least one entry.
     fn new(
         about: About,
         space: Arc<dyn Space>,
@@ -138,7 +144,7 @@ impl Table {
                 origin.file
             )
         });
-        Vec::from_iter(unofficial)
+        Vec::from_iter(unofficial.into_iter().chain(self.about.reading.clone()))
     }
 
     pub(super) fn origin(&self) -> Option<&Origin> {
@@ -164,7 +170,7 @@ impl Table {
         &self.domain
     }
 
-    /// The names of its metrics, from validation accuracy on.
+    /// The names of its metrics, from the objective on.
     pub fn metrics(&self) -> &[String] {
         &self.metrics
     }
@@ -198,7 +204,7 @@ impl Table {
     pub fn value(&self, entry: usize, level: usize, metric: usize, repeat: usize) -> f64 {
         let Level { runs, columns, .. } = &self.levels[level];
         // Without the metric, because a run that is lucky on validation is lucky on test too.
-        let seed = || super::mix([self.ids.get(entry), level as u64]);
+        let seed = || crate::space::mix([self.ids.get(entry), level as u64]);
         columns[metric]
             .as_ref()
             .map_or(f64::NAN, |column| column.value(entry, runs.of(entry), repeat, seed))
@@ -211,10 +217,9 @@ impl Table {
     }
 
     /// A cell's mean of the named metric at full training, if the table has it.
-    pub fn truth(&self, id: u64, metric: &str) -> Option<f64> {
+    pub fn truth(&self, entry: usize, metric: &str) -> Option<f64> {
         let metric = self.metrics.iter().position(|name| name == metric)?;
-        Some(self.mean(self.entry(id)?, self.levels.len() - 1, metric))
-            .filter(|mean| !mean.is_nan())
+        Some(self.mean(entry, self.levels.len() - 1, metric)).filter(|mean| !mean.is_nan())
     }
 
     /// The SHA-256 of its cells and numbers, in hexadecimal.
@@ -238,7 +243,7 @@ impl Table {
         })
     }
 
-    /// The highest mean validation accuracy at full training.
+    /// The highest mean of its first metric, which as a rule is validation accuracy, at full training.
     pub fn best_validation(&self) -> f64 {
         *self.best_validation.get_or_init(|| {
             let means = (0..self.ids.len()).map(|entry| self.mean(entry, self.levels.len() - 1, 0));

@@ -25,7 +25,8 @@ pub struct Sheet {
     row: ByteRecord,
     /// The number of lines above the first that `reader` reads.
     skipped: u64,
-    decimal_comma: bool,
+    /// Whether a comma in a number is a decimal mark, as it is where fields have another separator.
+    pub decimal_comma: bool,
 }
 
 /// A column's name without its letter case and its choice of word separator.

@@ -1,6 +1,7 @@
 //! Which figures a report has, and what each shows. One without data is left out.
 
 mod course;
+mod training;
 
 pub use course::{RECORD_FIGURES, recorded};
 
@@ -26,6 +27,8 @@ pub fn figures(comparison: &Comparison) -> Vec<Figure> {
     plots.populations();
     plots.records();
     plots.trade_off();
+    plots.learning_curves();
+    plots.size_and_score();
     plots.best_cell();
     plots.figures
 }
@@ -192,7 +195,7 @@ impl Plots<'_> {
     fn best_cell(&mut self) {
         let Comparison { variants, labels, order, .. } = self.comparison;
         let leader = &variants[order[0]];
-        let Some((seed, answer)) = leader.fittest() else { return };
+        let Some((seed, answer)) = leader.results.fittest() else { return };
         let accuracies = [("validation", answer.validation), ("test", answer.test)];
         let accuracies = accuracies.into_iter().filter_map(|(name, accuracy)| {
             Some(format!("; {}{name} accuracy {:.2}%", self.predicted(), accuracy? * 100.0))

@@ -11,7 +11,7 @@ use crate::script::call::{Arg, Batch, Call, Options};
 use crate::script::properties::{from_genes, gene_index, with_gene};
 use crate::script::values::{Unseen, array, to_dynamic, to_value};
 use crate::search::{Candidate, Ending};
-use crate::space::{Cell, Genome, Mutation, Sampler, Space, Value, nasbench101};
+use crate::space::{Cell, Genome, Kind, Mutation, Sampler, Space, Value, nasbench101};
 
 /// The steps that making a cell counts for.
 const CELL_STEPS: usize = 16;
@@ -77,7 +77,7 @@ pub const PRIMITIVES: &[Primitive] = &[
     },
     Primitive {
         signatures: &["genes()"],
-        doc: "The space's genes, in order, each as `#{ name, choices }`.",
+        doc: "The space's genes, in order, each as `#{ name, choices }` or `#{ name, min, max, log }`.",
         example: "check(genes().len() == 6 && \"none\" in genes()[0].choices);",
         call: genes,
     },
@@ -180,7 +180,7 @@ fn draw(
         (!unseen || is_unseen(cell)) && allowed(cell)
     });
     if cells.is_empty() && wanted > 0 {
-        if unseen && domain.cells().any(|cell| allowed(&cell)) {
+        if unseen && domain.cells().map_or(true, |mut cells| cells.any(|cell| allowed(&cell))) {
             return Err(call.stop(Ending::Exhausted));
         }
         bail!("no valid cell meets these constraints");
@@ -358,8 +358,21 @@ fn is_valid(call: &Call) -> Fallible {
 fn genes(call: &Call) -> Fallible {
     let search = call.host.search()?;
     Ok(array(search.benchmark().domain().space().genes().iter().map(|gene| {
-        let choices = array(gene.choices().iter().cloned().map(to_dynamic));
-        Map::from([("name".into(), gene.name().into()), ("choices".into(), choices)])
+        let mut map = match gene.kind() {
+            Kind::Choice { choices } => {
+                Map::from([("choices".into(), array(choices.iter().cloned().map(to_dynamic)))])
+            }
+            Kind::Range(range) => {
+                let [min, max] = [range.min, range.max].map(|end| to_dynamic(gene.value(end)));
+                Map::from([
+                    ("min".into(), min),
+                    ("max".into(), max),
+                    ("log".into(), range.log.into()),
+                ])
+            }
+        };
+        map.insert("name".into(), gene.name().into());
+        map
     })))
 }
 

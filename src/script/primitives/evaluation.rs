@@ -4,13 +4,11 @@ use rhai::{Dynamic, Map};
 
 use super::Primitive;
 use crate::script::Fallible;
-use crate::script::call::{Batch, Call, Key, Options};
-use crate::script::host::{Fitness, Halt};
+use crate::script::call::{Batch, Call, Key};
+use crate::script::host::Fitness;
+use crate::script::paying::Terms;
 use crate::script::values::{Pop, array, population};
-use crate::search::{Candidate, Ending, Individual, Property, Search};
-
-/// The steps that a result from the cache counts for.
-const CACHED_STEPS: usize = 32;
+use crate::search::Individual;
 
 pub const PRIMITIVES: &[Primitive] = &[
     Primitive {
@@ -23,6 +21,33 @@ pub const PRIMITIVES: &[Primitive] = &[
         example: "let x = evaluate(sample());\nlet again = evaluate(x, #{ cached: true });\n\
                   check(x.fitness == x.validation && again.index == x.index && history().len() == 1);",
         call: evaluate,
+    },
+    Primitive {
+        signatures: &["submit(x)", "submit(x, options)"],
+        doc: "Starts to evaluate a cell, or several, without waiting. It is charged at once and no longer \
+              `unseen`. Once the budget is spent, the next call ends the script; whatever is pending \
+              then still counts. The options are `epochs` and `halfway`.",
+        example: "submit(sample(3));\ncheck(pending() == 3 && history().is_empty());",
+        call: submit,
+    },
+    Primitive {
+        signatures: &["receive()"],
+        doc: "Waits for the next submitted evaluation to end, and gives its individual. \
+              On a table, `--workers` and the training times decide which that is.",
+        example: "let c = sample();\nsubmit(c);\ncheck(receive() == c);",
+        call: receive,
+    },
+    Primitive {
+        signatures: &["pending()"],
+        doc: "The number of evaluations that are submitted and not yet received.",
+        example: "check(pending() == 0);",
+        call: |call| Ok((call.host.search()?.pending() as i64).into()),
+    },
+    Primitive {
+        signatures: &["workers()"],
+        doc: "How many evaluations can run at a time.",
+        example: "while pending() < workers() { submit(sample()); }\ncheck(pending() == 1);",
+        call: |call| Ok((call.host.search()?.conditions().workers as i64).into()),
     },
     Primitive {
         signatures: &["history()"],
@@ -51,7 +76,7 @@ pub const PRIMITIVES: &[Primitive] = &[
     Primitive {
         signatures: &["fitness(key)"],
         doc: "Sets what is maximised, once, before any evaluation: a function that gets each result once, or a \
-              property's name. The default is validation accuracy. A fitness of NaN is an error.",
+              property's name. The default is validation accuracy, or what the problem's file names. A fitness of NaN is an error.",
         example: "fitness(|m| m.validation - 0.01 * ln(m.params));\nlet x = evaluate(sample());\n\
                   check(x.fitness < x.validation);",
         call: fitness,
@@ -65,99 +90,53 @@ pub const PRIMITIVES: &[Primitive] = &[
     },
 ];
 
-fn level(search: &Search, options: &Options) -> Fallible<usize> {
+fn terms(call: &Call, known: &[&str]) -> Fallible<Terms> {
+    let options = call.options(1, known)?;
     let epochs = options.get("epochs").map(|epochs| epochs.count()).transpose()?;
-    Ok(search.benchmark().level(epochs.map(|epochs| epochs as u32), options.flag("halfway")?)?)
+    let level = call
+        .host
+        .search()?
+        .benchmark()
+        .level(epochs.map(|epochs| epochs as u32), options.flag("halfway")?)?;
+    Ok(Terms { level, cached: options.flag("cached")? })
 }
 
 fn evaluate(call: &Call) -> Fallible {
-    let cells = call.arg(0).cells()?;
-    let options = call.options(1, &["epochs", "halfway", "cached"])?;
-    let (level, cached) = (level(&*call.host.search()?, &options)?, options.flag("cached")?);
+    let (cells, terms) = (call.arg(0).cells()?, terms(call, &["epochs", "halfway", "cached"])?);
     match cells {
-        Batch::One(cell) => evaluate_one(call, cell, level, cached).map(Dynamic::from),
-        Batch::Many(cells) => {
-            let search = call.host.search()?;
-            // Asking for nothing would never end a `loop`, where asking for more would.
-            let exhausted = (search.unseen_count() == 0).then_some(Ending::Exhausted);
-            if let Some(reason) = search.spent().or(exhausted.filter(|_| cells.is_empty())) {
-                return Err(call.stop(reason));
-            }
-            cells.iter().try_for_each(|candidate| search.check(&candidate.cell, level))?;
-            drop(search);
-            let members = cells.into_iter().map(|cell| evaluate_one(call, cell, level, cached));
-            members.collect::<Fallible<Vec<_>>>().map(population)
-        }
+        Batch::One(cell) => call.evaluate(cell, terms).map(Dynamic::from),
+        Batch::Many(cells) => call.evaluate_all(cells, terms).map(population),
     }
 }
 
-fn evaluate_one(
-    call: &Call,
-    candidate: Candidate,
-    level: usize,
-    cached: bool,
-) -> Fallible<Individual> {
-    let host = call.host;
-    let mut search = host.search()?;
-    if matches!(host.state.borrow().fitness, Fitness::Busy) {
-        bail!("the fitness function cannot evaluate");
-    }
-    if let Some(reason) = search.spent() {
-        return Err(call.stop(reason));
-    }
-    if cached
-        && let Some(known) =
-            search.evaluations_of(&candidate.cell).find(|known| known.level() == level)
-    {
-        if search.has_everything_at(level) {
-            return Err(call.stop(Ending::Exhausted));
+fn submit(call: &Call) -> Fallible {
+    let (cells, Terms { level, .. }) =
+        (call.arg(0).cells()?.into_vec(), terms(call, &["epochs", "halfway"])?);
+    let mut search = call.spender()?;
+    cells.iter().try_for_each(|candidate| search.check(&candidate.cell, level))?;
+    for candidate in cells {
+        if let Some(reason) = search.spent() {
+            return Err(call.stop(reason));
         }
-        host.charge(CACHED_STEPS);
-        return Ok(known);
+        let ticket = search.submit(candidate, level);
+        call.unless_broken(&search, ticket)?;
+        call.host.paid(&search);
     }
-    let paid = search.pay(candidate, level)?;
-    let is_default = matches!(host.state.borrow().fitness, Fitness::Default);
-    let fitness = if is_default {
-        search.default_fitness(paid)
-    } else {
-        drop(search);
-        // The result is paid for and must get a fitness, so the script cannot catch this and go on.
-        let fitness = own_fitness(call, paid).inspect_err(|_| _ = host.halt(Halt::Failing))?;
-        search = host.search()?;
-        fitness
-    };
-    let individual = search.settle(paid, fitness);
-    if let Some(history) = &host.state.borrow().history {
-        history.members_mut().add(individual);
-    }
-    host.paid(&search);
-    Ok(individual)
+    Ok(Dynamic::UNIT)
 }
 
-fn own_fitness(call: &Call, paid: Individual) -> Fallible<f64> {
-    let rule = std::mem::replace(&mut call.host.state.borrow_mut().fitness, Fitness::Busy);
-    let value = match &rule {
-        Fitness::Function(function) => {
-            function.call_raw(call.context, None, [Dynamic::from(paid)])?
-        }
-        Fitness::Property(property, sign) => {
-            (sign * call.host.search()?.read(paid, *property)?.number().unwrap_or(f64::NAN)).into()
-        }
-        Fitness::Default | Fitness::Busy => Dynamic::UNIT,
-    };
-    call.host.state.borrow_mut().fitness = rule;
-    match value.as_float().or_else(|_| value.as_int().map(|number| number as f64)) {
-        Ok(fitness) if fitness.is_finite() => Ok(fitness),
-        found => {
-            let found = found.map_or_else(|_| call.kind(&value), |number| number.to_string());
-            let search = call.host.search()?;
-            let text =
-                search.benchmark().domain().space().text(search.candidate(paid).cell.genome());
-            Err(error!("the fitness of the cell {text} is {found}, and must be a finite number")
-                .hint("look in the function given to `fitness` for a division by zero, the logarithm of a number that is not positive, or a missing last expression")
-                .into())
-        }
+fn receive(call: &Call) -> Fallible {
+    let mut search = call.spender()?;
+    if search.pending() == 0 {
+        let nothing = || {
+            error!("there is nothing to receive")
+                .hint("`submit` a cell first; `pending()` counts them")
+                .into()
+        };
+        return Err(search.spent().map_or_else(nothing, |reason| call.stop(reason)));
     }
+    let paid = search.receive(None);
+    call.settle(search, paid).map(Dynamic::from)
 }
 
 fn history(call: &Call) -> Fallible {
@@ -184,30 +163,25 @@ fn fitness(call: &Call) -> Fallible {
     }
     let mut search = call.host.search()?;
     let mut state = call.host.state.borrow_mut();
-    if search.evals() > 0 || std::mem::replace(&mut state.fitness_is_set, true) {
+    if search.evals() + search.pending() > 0 || std::mem::replace(&mut state.fitness_is_set, true) {
         bail!("`fitness` can be set only once, before any evaluation");
     }
-    state.fitness = match key {
-        Key::Function(function) => Fitness::Function(function),
-        Key::Named(name, sign) => match search.property(&name, true)? {
-            Property::Metric(0) if sign > 0.0 => Fitness::Default,
-            property => Fitness::Property(property, sign),
-        },
-        Key::Natural => Fitness::Default,
-    };
-    if !matches!(state.fitness, Fitness::Default) {
-        search.use_custom_fitness();
+    if let Key::Named(name, sign) = &key {
+        let objective = search.benchmark().objective();
+        let is_objective = *name == objective.metric
+            || name == "validation" && search.benchmark().table().is_none();
+        if is_objective && (*sign > 0.0) == objective.maximize {
+            return Ok(Dynamic::UNIT);
+        }
     }
+    state.fitness = Fitness::Own(key);
+    search.use_custom_fitness();
     Ok(Dynamic::UNIT)
 }
 
 fn recommend(call: &Call) -> Fallible {
     let cell = call.arg(0).cell()?.cell;
     let evaluation = call.arg(0).value.read_lock::<Individual>().map(|individual| *individual);
-    let mut search = call.host.search()?;
-    if matches!(call.host.state.borrow().fitness, Fitness::Busy) {
-        bail!("the fitness function cannot recommend");
-    }
-    search.recommend(cell, evaluation)?;
+    call.spender()?.recommend(cell, evaluation)?;
     Ok(Dynamic::UNIT)
 }

@@ -6,7 +6,7 @@ use rhai::Dynamic;
 use super::Primitive;
 use crate::script::Fallible;
 use crate::script::call::{Batch, Call};
-use crate::script::values::{Pop, Unseen, array, population};
+use crate::script::values::{Pop, Unseen, array, population, unseen_count};
 use crate::search::Individual;
 
 pub const PRIMITIVES: &[Primitive] = &[
@@ -44,13 +44,16 @@ pub const PRIMITIVES: &[Primitive] = &[
         signatures: &["len(pop)"],
         doc: "The number of members.",
         example: "check(evaluate(sample(3)).len() == 3);",
-        call: |call| Ok((len(call)? as i64).into()),
+        call: |call| len(call).map(Dynamic::from),
     },
     Primitive {
         signatures: &["is_empty(pop)"],
         doc: "Whether it has no members.",
         example: "check(history().is_empty());",
-        call: |call| Ok((len(call)? == 0).into()),
+        call: |call| match call.arg(0).value.is::<Unseen>() {
+            true => Ok((call.host.search()?.unseen_count() == Some(0)).into()),
+            false => Ok((len(call)? == 0).into()),
+        },
     },
     Primitive {
         signatures: &["contains(pop, x)"],
@@ -108,11 +111,11 @@ fn drop(call: &Call) -> Fallible {
     Ok(Dynamic::UNIT)
 }
 
-fn len(call: &Call) -> Fallible<u64> {
+fn len(call: &Call) -> Fallible<i64> {
     if call.arg(0).value.is::<Unseen>() {
-        return Ok(call.host.search()?.unseen_count());
+        return Ok(unseen_count(&*call.host.search()?)?);
     }
-    Ok(call.arg(0).handle()?.members().len() as u64)
+    Ok(call.arg(0).handle()?.members().len() as i64)
 }
 
 fn contains(call: &Call) -> Fallible {

@@ -3,6 +3,7 @@
 use rhai::Dynamic;
 
 use super::Primitive;
+use crate::evaluator::parse_time;
 use crate::script::Fallible;
 use crate::script::call::{Arg, Call};
 use crate::script::values::{to_dynamic, to_value};
@@ -21,7 +22,7 @@ pub const PRIMITIVES: &[Primitive] = &[
     Primitive {
         signatures: &["defaults(options)"],
         doc: "What the run uses unless the command line says otherwise: `on` (a benchmark's name, never a path), \
-              `evals` and `time`. It must come before the script samples, evaluates or draws a random number.",
+              `evals`, `time`, and `train`, a map of settings for a program that really trains. It must come before the script samples, evaluates or draws a random number.",
         example: "defaults(#{ on: \"nasbench201/cifar100\", evals: 4 * param(\"size\", 5), time: \"30d\" });\n\
                   while !done() { evaluate(sample()); }\ncheck(history().len() == 20);",
         call: defaults,
@@ -95,7 +96,7 @@ fn param(call: &Call) -> Fallible {
 }
 
 fn defaults(call: &Call) -> Fallible {
-    let options = call.options(0, &["on", "evals", "time"])?;
+    let options = call.options(0, &["on", "evals", "time", "train"])?;
     let defaults = &mut call.host.state.borrow_mut().defaults;
     defaults.calls += 1;
     if defaults.calls > call.host.setup.early_defaults {
@@ -108,12 +109,19 @@ fn defaults(call: &Call) -> Fallible {
     if let Some(on) = options.get("on") {
         defaults.on = Some(Benchmark::full_name(&on.text()?)?.into());
     }
+    if let Some(train) = options.get("train") {
+        for (name, value) in train.value.as_map_ref().map_err(|_| train.expected("a map"))?.iter() {
+            defaults
+                .settings
+                .insert(name.to_string(), serde_json::json!(plain(train.item(value))?));
+        }
+    }
     let evals = options
         .get("evals")
         .map(|evals| u64::try_from(evals.integer()?).map_err(|_| evals.expected("1 or more")));
     let time = options
         .get("time")
-        .map(|time| time.number().or_else(|_| Fallible::Ok(Budget::parse_time(&time.text()?)?)));
+        .map(|time| time.number().or_else(|_| Fallible::Ok(parse_time(&time.text()?)?)));
     defaults.budget = Budget::new(evals.transpose()?, time.transpose()?)?.or(defaults.budget);
     Ok(Dynamic::UNIT)
 }

@@ -139,6 +139,10 @@ fn check_comparable(items: Arg, key: &Key) -> Fallible<()> {
     Ok(())
 }
 
+fn last_if_failed(value: f64) -> f64 {
+    if value.is_nan() { f64::NEG_INFINITY } else { value }
+}
+
 fn top(call: &Call) -> Fallible {
     let (from, count, key) = (call.arg(0), call.arg(1).count()?, call.key(2)?);
     check_comparable(from, &key)?;
@@ -148,6 +152,7 @@ fn top(call: &Call) -> Fallible {
         Some(_) => from.numbers(&key)?,
         None => items.iter().map(|item| key.of(call, item)).collect::<Fallible<_>>()?,
     };
+    let scores: Vec<f64> = scores.into_iter().map(last_if_failed).collect();
     let mut order: Vec<usize> = (0..scores.len()).collect();
     let higher_first = |a: &usize, b: &usize| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b));
     if count < order.len() {
@@ -171,7 +176,10 @@ fn objectives(call: &Call) -> Fallible<(Vec<Individual>, Vec<Vec<f64>>)> {
     for key in keys.items()? {
         let key = keys.item(&key).key()?;
         check_comparable(pop, &key)?;
-        points.iter_mut().zip(pop.numbers(&key)?).for_each(|(point, value)| point.push(value));
+        points
+            .iter_mut()
+            .zip(pop.numbers(&key)?)
+            .for_each(|(point, value)| point.push(last_if_failed(value)));
     }
     Ok((members, points))
 }

@@ -8,7 +8,8 @@ use crate::search::statistics;
 pub const PRIMITIVES: &[Primitive] = &[
     Primitive {
         signatures: &["mean(items)", "mean(items, key)"],
-        doc: "The mean of `key` over a population or an array.",
+        doc: "The mean of `key` over a population or an array. Here and below, failed individuals are \
+              left out; where too few others remain, the result is negative infinity.",
         example: "check(evaluate(sample(10)).mean(\"validation\") < 1 && mean([1, 2]) == 1.5);",
         call: |call| summarise(call, |values| statistics::mean(values)),
     },
@@ -46,7 +47,13 @@ pub const PRIMITIVES: &[Primitive] = &[
 
 fn summarise(call: &Call, summary: fn(&mut [f64]) -> Option<f64>) -> Fallible {
     let mut values = call.arg(0).numbers(&call.key(1)?)?;
+    let all = values.len();
+    values.retain(|value| !value.is_nan());
     let count = values.len();
+    // Failures must not end a search that has trained for weeks.
+    if count < all && summary(&mut values).is_none() {
+        return Ok(f64::NEG_INFINITY.into());
+    }
     Ok(summary(&mut values)
         .ok_or_else(|| error!("`{}` needs more items than {count}", call.primitive.name()))?
         .into())

@@ -80,29 +80,25 @@ impl Space for NasBench101 {
 
     fn get(&self, genome: &Genome, gene: usize) -> f64 {
         match self.pairs.get(gene) {
-            Some(&(from, to)) => Graph(genome.0).has_edge(from, to).into(),
-            None => Graph(genome.0).op(gene - PAIRS + 1) as f64,
+            Some(&(from, to)) => Graph(genome.bits()).has_edge(from, to).into(),
+            None => Graph(genome.bits()).op(gene - PAIRS + 1) as f64,
         }
     }
 
     fn set(&self, genome: &Genome, gene: usize, code: f64) -> Genome {
         let graph = match self.pairs.get(gene) {
-            Some(&(from, to)) => Graph(genome.0).with_edge(from, to, code != 0.0),
-            None => Graph(genome.0).with_op(gene - PAIRS + 1, code as usize),
+            Some(&(from, to)) => Graph(genome.bits()).with_edge(from, to, code != 0.0),
+            None => Graph(genome.bits()).with_op(gene - PAIRS + 1, code as usize),
         };
-        Genome(graph.0)
-    }
-
-    fn blank(&self) -> Genome {
-        Genome(0)
+        Genome::Packed(graph.0)
     }
 
     fn identify(&self, genome: &Genome) -> Option<u64> {
-        Graph(genome.0).canonical().map(|graph| graph.packed().into())
+        Graph(genome.bits()).canonical().map(|graph| graph.packed().into())
     }
 
     fn flaw(&self, genome: &Genome) -> String {
-        let graph = Graph(genome.0);
+        let graph = Graph(genome.bits());
         match graph.pruned(graph.live()).edge_count() {
             0 => "it is disconnected, with no path from the input to the output".into(),
             edges => {
@@ -112,15 +108,15 @@ impl Space for NasBench101 {
     }
 
     fn genome(&self, id: u64) -> Genome {
-        Genome(Graph::unpacked(id as u32).0)
+        Genome::Packed(Graph::unpacked(id as u32).0)
     }
 
     fn text(&self, genome: &Genome) -> String {
-        notation::text(Graph(genome.0))
+        notation::text(Graph(genome.bits()))
     }
 
     fn parse(&self, text: &str) -> Result<Genome> {
-        notation::parse(text).map(|graph| Genome(graph.0))
+        notation::parse(text).map(|graph| Genome::Packed(graph.0))
     }
 
     fn facts(&self) -> &[&'static str] {
@@ -128,8 +124,8 @@ impl Space for NasBench101 {
     }
 
     fn fact(&self, genome: &Genome, name: &str) -> Value {
-        let live = Graph(genome.0).live();
-        let graph = Graph(genome.0).pruned(live);
+        let live = Graph(genome.bits()).live();
+        let graph = Graph(genome.bits()).pruned(live);
         match name {
             "vertices" => (live.count_ones() as usize).into(),
             "edges" => graph.edge_count().into(),
@@ -150,7 +146,7 @@ impl Space for NasBench101 {
     }
 
     fn diagram(&self, genome: &Genome) -> Diagram {
-        let (matrix, ops) = notation::matrix_and_ops(Graph(genome.0).official());
+        let (matrix, ops) = notation::matrix_and_ops(Graph(genome.bits()).official());
         let pairs = (0..ops.len()).flat_map(|from| (0..ops.len()).map(move |to| (from, to)));
         Diagram {
             nodes: ops.iter().map(|op| op.trim_end_matches("-bn-relu").into()).collect(),
@@ -163,12 +159,12 @@ impl Space for NasBench101 {
     }
 
     fn used_ops(&self, genome: &Genome) -> u64 {
-        let graph = Graph(genome.0);
+        let graph = Graph(genome.bits());
         members(graph.live() & INNER).fold(0, |used, vertex| used | 1 << graph.op(vertex))
     }
 
     fn edit(&self, genome: &Genome, random: &mut Random) -> Genome {
-        let graph = Graph(genome.0);
+        let graph = Graph(genome.bits());
         let choice = random.random_range(0..PAIRS + 2 * INNER_VERTICES + INSERTION_WEIGHT);
         let edited = if let Some(&(from, to)) = self.pairs.get(choice) {
             graph.with_edge(from, to, !graph.has_edge(from, to))
@@ -182,15 +178,15 @@ impl Space for NasBench101 {
             });
             grown.unwrap_or(graph)
         };
-        Genome(edited.0)
+        Genome::Packed(edited.0)
     }
 
     fn compound_edits(&self, genome: &Genome) -> Vec<Genome> {
-        let graph = Graph(genome.0);
+        let graph = Graph(genome.bits());
         let grown = insertion_sites(graph).flat_map(|(from, to, split)| {
             (0..OPS.len()).filter_map(move |op| graph.with_vertex(from, to, op, split))
         });
-        grown.map(|graph| Genome(graph.0)).collect()
+        grown.map(|graph| Genome::Packed(graph.0)).collect()
     }
 
     fn reference_rate(&self, gene: usize) -> f64 {

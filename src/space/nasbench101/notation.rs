@@ -76,7 +76,7 @@ pub fn from_matrix(matrix: impl ExactSizeIterator<Item = bool>, ops: &[&str]) ->
         );
     }
     let edges = matrix.enumerate().filter(|entry| entry.1).map(|(at, _)| (at / size, at % size));
-    Ok(Genome(assemble(inner, edges)?.0))
+    Ok(Genome::Packed(assemble(inner, edges)?.0))
 }
 
 /// The genome for the official `adjacency` digits and comma-separated `ops`.
@@ -102,6 +102,6 @@ pub(super) fn matrix_and_ops(graph: Graph) -> (Vec<Vec<usize>>, Vec<&'static str
 
 /// The `adjacency` and `ops` of a valid genome, numbered as in the official table.
 pub fn to_official(genome: &Genome) -> (String, String) {
-    let (matrix, ops) = matrix_and_ops(Graph(genome.0).official());
+    let (matrix, ops) = matrix_and_ops(Graph(genome.bits()).official());
     (matrix.concat().iter().map(|&entry| ['0', '1'][entry]).collect(), ops.join(","))
 }

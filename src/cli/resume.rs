@@ -1,0 +1,103 @@
+//! `nasrhai resume`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use nasrhai::folder::{Folder, Plan};
+use nasrhai::{Benchmark, Error, Result, Run, Script, report};
+
+use super::flags::{WorkerFlags, time};
+use super::out::{Session, really_train, replay, traced};
+
+/// Go on with a run from its folder, training nothing that it has a result for
+#[derive(clap::Args)]
+pub struct Args {
+    /// The run's folder
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+
+    /// A larger number of evaluations; this or --time replaces the whole budget
+    #[arg(long, value_name = "N")]
+    evals: Option<u64>,
+
+    /// A longer training time
+    #[arg(long, value_parser = time)]
+    time: Option<f64>,
+
+    /// A mended script, which must repeat the evaluations made so far
+    #[arg(long, value_name = "FILE")]
+    script: Option<String>,
+
+    /// Where the problem's file is now, if it has moved
+    #[arg(long, value_name = "FILE")]
+    on: Option<String>,
+
+    #[command(flatten)]
+    workers: WorkerFlags,
+
+    /// Train on this machine, though the run used Ray
+    #[arg(long, conflicts_with = "ray")]
+    local: bool,
+
+    /// Print the results as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// The runs of a folder, which share one benchmark.
+pub fn reopen(plans: Vec<Plan>, on: Option<&str>) -> Result<Vec<Run>> {
+    let stored = plans.first().and_then(|plan| plan.options.on.as_deref());
+    let benchmark = Arc::new(Benchmark::open(
+        on.or(stored).ok_or_else(|| Error::new("the folder lists no run"))?,
+    )?);
+    plans.into_iter().map(|plan| plan.into_run(benchmark.clone())).collect()
+}
+
+pub fn execute(args: Args) -> Result<()> {
+    let (folder, manifest) = Folder::open(&args.folder)?;
+    let mut plans = manifest.runs;
+    let script = args.script.as_deref().map(Script::open).transpose()?;
+    if script.is_some() && plans.iter().any(|plan| plan.script != plans[0].script) {
+        return Err(Error::new("--script cannot replace the several scripts of this folder"));
+    }
+    for Plan { script: stored, options, .. } in &mut plans {
+        if args.evals.zip(options.evals).is_some_and(|(new, old)| new < old)
+            || args.time.zip(options.time).is_some_and(|(new, old)| new < old)
+        {
+            return Err(Error::new("the budget can grow, but not shrink"));
+        }
+        if args.evals.is_some() || args.time.is_some() {
+            (options.evals, options.time) = (args.evals, args.time);
+        }
+        if args.local {
+            (
+                options.resources.ray,
+                options.resources.gpus,
+                options.resources.cpus,
+                options.workers,
+            ) = Default::default();
+        }
+        args.workers.apply(options);
+        script.iter().for_each(|script| stored.clone_from(script));
+    }
+    let runs = traced(&reopen(plans, args.on.as_deref())?)?;
+    if !really_train(&runs) && script.is_some() {
+        return Err(Error::new("a run on a table has no journal for another script to repeat")
+            .hint("run that script with a new --out"));
+    }
+    // The folder keeps its old plan unless the new one repeats the journal.
+    if really_train(&runs) && (script.is_some() || args.evals.is_some() || args.time.is_some()) {
+        replay(folder.path(), &runs)?;
+    }
+    folder.write_manifest(&runs)?;
+    let session = Session {
+        runs: &runs,
+        names: &[],
+        measure: report::stored_measure(folder.path()),
+        json: args.json,
+    };
+    session.go_on(&folder, |results, report| match results {
+        [only] => super::run::print(only, args.json),
+        _ => super::compare::print(&report.comparison, args.json),
+    })
+}

@@ -1,0 +1,184 @@
+//! The user's own problem, from a TOML file: a command with its genes, or a table with its columns.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::table::{Layout, Table};
+use super::workers::{DEFAULT_TIMEOUT, Program, Settings};
+use super::{Benchmark, Fidelity, Objective};
+use crate::error::Excerpt;
+use crate::space::{Gene, GeneSpace, Range, Value};
+use crate::{Error, Result, files};
+
+/// Whole numbers up to this size are exact as the codes of a gene.
+const MAX_WHOLE: f64 = 1e15;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    command: Option<toml::Value>,
+    table: Option<PathBuf>,
+    maximize: Option<String>,
+    minimize: Option<String>,
+    genes: toml::Value,
+    timeout: Option<Value>,
+    #[serde(default)]
+    epochs: Vec<u32>,
+    #[serde(default)]
+    settings: Settings,
+    #[serde(default)]
+    columns: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Bounds {
+    min: Value,
+    max: Value,
+    #[serde(default)]
+    log: bool,
+}
+
+pub(super) fn read(path: &Path) -> Result<Benchmark> {
+    let text = files::read_text(path)?;
+    let file: File = toml::from_str(&text).map_err(|cause| {
+        let excerpt = Excerpt {
+            file: path.display().to_string(),
+            text: text.clone(),
+            span: cause.span().unwrap_or(0..0),
+        };
+        Error::new(cause.message().trim()).at(excerpt)
+    })?;
+    file.benchmark(path).map_err(|error| error.within(path.display()))
+}
+
+impl File {
+    fn benchmark(self, path: &Path) -> Result<Benchmark> {
+        let objective = match (self.maximize, self.minimize) {
+            (Some(metric), None) => Objective { metric, maximize: true },
+            (None, Some(metric)) => Objective { metric, maximize: false },
+            _ => {
+                return Err(error!("it needs either `maximize` or `minimize`")
+                    .hint("as in `maximize = \"accuracy\"`, above [genes]"));
+            }
+        };
+        let (name, folder) = (path.display().to_string(), files::parent(path));
+        match (self.command, self.table) {
+            (Some(command), None) => {
+                if !self.columns.is_empty() {
+                    bail!("[columns] goes with a `table`, not with a `command`");
+                }
+                let command = command
+                    .try_into()
+                    .ok()
+                    .filter(|words: &Vec<String>| !words.is_empty())
+                    .ok_or_else(|| {
+                        error!("`command` must be an array of strings, as it runs without a shell")
+                            .hint("as in `command = [\"python3\", \"train.py\"]`")
+                    })?;
+                let genes = self.genes.as_table().ok_or_else(|| {
+                    error!("a `command` needs a [genes] table with the values of each gene")
+                })?;
+                let genes = genes.iter().map(|(name, values)| {
+                    gene(name, values)
+                        .map_err(|error| error.within(format_args!("the gene `{name}`")))
+                });
+                let space = GeneSpace::new(&name, genes.collect::<Result<_>>()?)?;
+                let program = Program {
+                    command,
+                    folder: Some(folder.canonicalize().map_err(Error::io("open", folder))?),
+                    timeout: self
+                        .timeout
+                        .map_or(Ok(DEFAULT_TIMEOUT), |time| super::parse_time(&time.to_string()))?,
+                    settings: self.settings,
+                    ..Program::default()
+                };
+                Ok(Benchmark::trained(
+                    &name,
+                    Arc::new(space),
+                    objective,
+                    fidelities(self.epochs),
+                    program,
+                ))
+            }
+            (None, Some(table)) => {
+                if self.timeout.is_some() || !self.epochs.is_empty() || !self.settings.is_empty() {
+                    bail!(
+                        "`timeout`, `epochs` and [settings] go with a `command`, not with a `table`"
+                    );
+                }
+                let genes = self.genes.try_into().map_err(|_| {
+                    error!("with a `table`, `genes` lists the names of columns")
+                        .hint("as in `genes = [\"depth\", \"rate\"]`")
+                })?;
+                let layout = Layout {
+                    objective: objective.metric,
+                    genes: Some(genes),
+                    aliases: self.columns,
+                };
+                Ok(Benchmark::looked_up(
+                    &name,
+                    Table::read_csv(&folder.join(table), &layout)?,
+                    objective.maximize,
+                ))
+            }
+            _ => bail!("it needs either a `command` or a `table`"),
+        }
+    }
+}
+
+fn fidelities(mut epochs: Vec<u32>) -> Vec<Fidelity> {
+    epochs.sort_unstable();
+    epochs.dedup();
+    let unstated = epochs.is_empty().then_some(None);
+    epochs
+        .into_iter()
+        .map(Some)
+        .chain(unstated)
+        .map(|epochs| Fidelity { epochs, halfway: false })
+        .collect()
+}
+
+fn gene(name: &str, values: &toml::Value) -> Result<Gene> {
+    if !values.is_table() {
+        let choices: Vec<Value> = values.clone().try_into().ok().filter(|choices: &Vec<Value>| !choices.is_empty()).ok_or_else(|| {
+            error!("it needs an array of choices, or a range")
+                .hint("as in `[2, 3, 4]` or `{ min = 1e-4, max = 1e-1, log = true }`; other keys belong above [genes]")
+        })?;
+        let mut texts: Vec<String> = choices
+            .iter()
+            .map(|choice| choice.number().map_or(choice.to_string(), |number| number.to_string()))
+            .collect();
+        texts.sort_unstable();
+        if let Some(twins) = texts.windows(2).find(|pair| pair[0] == pair[1]) {
+            bail!("it lists {} twice", twins[0]);
+        }
+        if choices.iter().any(|choice| choice.number().is_some_and(|number| !number.is_finite())) {
+            bail!("its numbers must be finite");
+        }
+        return Ok(Gene::choice(name, choices));
+    }
+    let Bounds { min, max, log } =
+        values.clone().try_into().map_err(|cause| Error::new(cause.message().trim()))?;
+    let integer = matches!((&min, &max), (Value::Int(_), Value::Int(_)));
+    let limit = if integer { MAX_WHOLE } else { f64::MAX / 2.0 };
+    let [Some(min), Some(max)] =
+        [min, max].map(|end| end.number().filter(|end| end.abs() <= limit))
+    else {
+        bail!("`min` and `max` must be numbers no larger than {limit:e}");
+    };
+    if min >= max {
+        bail!("`min` must be below `max`");
+    }
+    if log && min <= 0.0 {
+        bail!("with `log = true`, `min` must be above 0");
+    }
+    if integer && (min, max) == (0.0, 1.0) {
+        return Err(error!("whole numbers from 0 to 1 leave nothing between")
+            .hint("write `{ min = 0.0, max = 1.0 }` for any number, or `[0, 1]` for these two"));
+    }
+    Ok(Gene::range(name, Range { min, max, log, integer }))
+}
