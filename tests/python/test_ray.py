@@ -71,8 +71,8 @@ class Cluster:
         self.environment = {
             **environment,
             "RAY_USAGE_STATS_ENABLED": "0",
-            # Keeps every address on loopback.
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            # Lets a second node join on any system.
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1",
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
             "RAY_TMPDIR": folder,
@@ -183,9 +183,10 @@ def test_the_folder_goes_out_and_files_come_back_from_half_a_gpu(nasrhai, tmp_pa
 
 
 def test_a_hanging_task_is_ended_at_the_time_limit(nasrhai, tmp_path):
-    line = f"{SEARCH} --evals 4 --out out {RAY} --timeout 4 --train marks={tmp_path}/marks"
+    (tmp_path / "s.rhai").write_text("for x in [0.2, 0.9] { submit(sample().with_gene(0, x)); }")
+    line = f"run s.rhai --on problem.toml {RAY} --timeout 5 --train marks={tmp_path}/marks"
     found, errors = trial(nasrhai(f"{line} --train sleep=600 --train above=0.3"))
-    assert 0 < found["failed"] < 4
+    assert (found["evals"], found["failed"]) == (2, 1)
     assert "time limit" in errors
     wait_until(lambda: all(map(is_gone, marks(tmp_path))))
 

@@ -21,7 +21,8 @@ struct Genome {
 
 impl Genome {
     fn draw(random: &mut Random) -> Self {
-        let matrix = std::array::from_fn(|from| std::array::from_fn(|to| from < to && random.random()));
+        let matrix =
+            std::array::from_fn(|from| std::array::from_fn(|to| from < to && random.random()));
         let mut ops = std::array::from_fn(|_| OPS[random.random_range(0..3)]);
         (ops[0], ops[6]) = (Op::Input, Op::Output);
         Self { matrix, ops }
@@ -42,7 +43,11 @@ impl Genome {
     }
 
     fn spec(&self) -> Option<ModelSpec> {
-        ModelSpec::new(self.ops.into(), AdjacencyMatrix::new(self.matrix.map(Vec::from).into()).ok()?).ok()
+        ModelSpec::new(
+            self.ops.into(),
+            AdjacencyMatrix::new(self.matrix.map(Vec::from).into()).ok()?,
+        )
+        .ok()
     }
 }
 
@@ -63,9 +68,15 @@ fn evolve(table: &NasBench, evals: usize) -> f64 {
                 None => Genome::draw(random),
             };
             let spec = genome.spec().filter(|spec| parent.is_none_or(|parent| parent.1 != *spec));
-            if let Some((stats, spec)) = spec.and_then(|spec| Some((table.models().get(&spec)?, spec))) {
+            if let Some((stats, spec)) =
+                spec.and_then(|spec| Some((table.models().get(&spec)?, spec)))
+            {
                 let runs = &stats.epochs[&108];
-                break (genome, spec, runs[random.random_range(0..runs.len())].complete.validation_accuracy);
+                break (
+                    genome,
+                    spec,
+                    runs[random.random_range(0..runs.len())].complete.validation_accuracy,
+                );
             }
         };
         best = f64::max(best, child.2);
