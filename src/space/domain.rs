@@ -2,59 +2,12 @@
 
 use std::sync::Arc;
 
-use bytes::Bytes;
 use foldhash::HashSet;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::{Cell, Random, Space};
+use super::{Cell, IdList, Random, Space};
 use crate::Result;
-
-/// Cell identities in ascending order, as little-endian `u32`s that may lie in a mapped file.
-#[derive(Debug, Clone)]
-pub struct IdList(pub(crate) Bytes);
-
-impl IdList {
-    fn items(&self) -> &[[u8; 4]] {
-        self.0.as_chunks().0
-    }
-
-    /// The number of identities.
-    pub fn len(&self) -> usize {
-        self.items().len()
-    }
-
-    /// Whether there are none.
-    pub fn is_empty(&self) -> bool {
-        self.items().is_empty()
-    }
-
-    /// The identity at a position.
-    pub fn get(&self, position: usize) -> u64 {
-        u32::from_le_bytes(self.items()[position]).into()
-    }
-
-    /// The identities, ascending.
-    pub fn iter(&self) -> impl Iterator<Item = u64> {
-        self.items().iter().map(|&id| u32::from_le_bytes(id).into())
-    }
-
-    /// Where an identity stands.
-    pub fn position(&self, id: u64) -> Option<usize> {
-        let id = u32::try_from(id).ok()?;
-        // A space that numbers its cells from zero needs no search.
-        if self.items().get(id as usize) == Some(&id.to_le_bytes()) {
-            return Some(id as usize);
-        }
-        self.items().binary_search_by_key(&id, |&item| u32::from_le_bytes(item)).ok()
-    }
-}
-
-impl FromIterator<u32> for IdList {
-    fn from_iter<I: IntoIterator<Item = u32>>(ids: I) -> Self {
-        Self(ids.into_iter().flat_map(u32::to_le_bytes).collect())
-    }
-}
 
 /// How [`Domain::sample`] weighs cells.
 #[derive(Debug, Clone, Copy, PartialEq)]

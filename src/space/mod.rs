@@ -3,6 +3,7 @@
 mod custom;
 mod domain;
 mod gene;
+mod id_list;
 pub mod nasbench101;
 pub mod nasbench201;
 mod value;
@@ -13,8 +14,9 @@ use std::sync::Arc;
 use rand::RngExt;
 
 pub use custom::{GeneSpace, Rule};
-pub use domain::{Domain, IdList, Sampler};
+pub use domain::{Domain, Sampler};
 pub use gene::{Gene, Kind, Range};
+pub use id_list::IdList;
 pub(crate) use value::FORMULA_STARTS;
 pub use value::Value;
 pub use variation::Mutation;

@@ -3,7 +3,6 @@
 mod download;
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
@@ -112,8 +111,8 @@ impl Store {
         let part = self.folder.join(format!("{}.part", &sha256[..16]));
         download::fetch(&remote.url, &part, tell)?;
         tell(Stage::Converting);
-        let (table, found) = rayon::join(|| Table::read_tfrecord(&part), || sha256_of(&part));
-        if found? != sha256 {
+        let (table, found) = read_and_hash(&part);
+        if found != sha256 {
             _ = fs::remove_file(&part);
             let cause =
                 table.err().map(|error| format!(" ({})", error.message())).unwrap_or_default();
@@ -130,10 +129,11 @@ impl Store {
         let bytes = fs::metadata(file).map_err(Error::io("open", file))?.len();
         let _lock = self.lock(tell)?;
         tell(Stage::Converting);
-        let may_be_official = OFFICIAL.iter().any(|official| official.bytes == bytes);
-        let (table, sha256) =
-            rayon::join(|| Table::read(file), || may_be_official.then(|| sha256_of(file)));
-        let (table, sha256) = (table?, sha256.transpose()?);
+        let (table, sha256) = match OFFICIAL.iter().any(|official| official.bytes == bytes) {
+            true => read_and_hash(file),
+            false => (Table::read(file), String::new()),
+        };
+        let (table, sha256) = (table?, Some(sha256).filter(|sha256| !sha256.is_empty()));
         if table.domain().space().name() != NAME {
             return Err(error!("{} does not hold NAS-Bench-101 cells", file.display())
                 .hint("it needs no import: pass its path to --on"));
@@ -187,18 +187,11 @@ impl Store {
     }
 }
 
-fn sha256_of(path: &Path) -> Result<String> {
-    let digest = || {
-        let (mut reader, mut hash) =
-            (BufReader::with_capacity(1 << 18, File::open(path)?), Sha256::new());
-        while let bytes @ [_, ..] = reader.fill_buf()? {
-            let length = bytes.len();
-            hash.update(bytes);
-            reader.consume(length);
-        }
-        Ok(hex::encode(hash.finalize()))
-    };
-    digest().map_err(Error::io("read", path))
+/// A `.tfrecord` file's table, and the SHA-256 of as much of the file as could be read.
+fn read_and_hash(path: &Path) -> (Result<Table>, String) {
+    let mut hash = Sha256::new();
+    let table = Table::read_tfrecord(path, |bytes| hash.update(bytes));
+    (table, hex::encode(hash.finalize()))
 }
 
 #[cfg(test)]

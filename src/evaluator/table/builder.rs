@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::column::{Column, Numbers, Runs};
+use super::column::{Column, Runs};
+use super::values::Values;
 use super::{About, Level, Table};
 use crate::Result;
 use crate::evaluator::{Fidelity, Source};
@@ -23,8 +24,8 @@ pub struct Builder {
 struct Unsorted {
     fidelity: Fidelity,
     ids: Vec<u32>,
-    /// For each metric, a value a run: NaN where it is unknown, and cut short after the last known.
-    columns: Vec<Vec<f64>>,
+    /// One for each metric.
+    columns: Vec<Values>,
 }
 
 impl Builder {
@@ -44,7 +45,7 @@ impl Builder {
             bail!("it has more than {MAX_FIDELITIES} fidelities, which is the limit");
         }
         if known.is_none() {
-            let columns = vec![Vec::new(); self.metrics.len()];
+            let columns = vec![Values::default(); self.metrics.len()];
             self.levels.push(Unsorted { fidelity, ids: Vec::new(), columns });
         }
         let level = &mut self.levels[index];
@@ -54,8 +55,7 @@ impl Builder {
         for (column, &value) in
             level.columns.iter_mut().zip(values).filter(|(_, value)| !value.is_nan())
         {
-            column.resize(level.ids.len(), f64::NAN);
-            column.push(value);
+            column.set(level.ids.len(), value);
         }
         level.ids.push(id as u32);
         Ok(())
@@ -116,16 +116,16 @@ impl Unsorted {
                 if column.is_empty() {
                     return None;
                 }
-                let value =
-                    |key: &u64| column.get(*key as u32 as usize).copied().unwrap_or(f64::NAN);
+                let run = |key: &u64| *key as u32 as usize;
                 let cells = starts.windows(2).map(|pair| &order[pair[0]..pair[1]]);
-                let constant =
-                    cells.clone().all(|runs| runs.iter().all(|run| value(run) == value(&runs[0])));
-                Some(match constant && each > 1 {
-                    true => Column::PerCell(Numbers::pack(
-                        cells.map(|runs| runs.first().map_or(f64::NAN, value)),
-                    )),
-                    false => Column::PerRun(Numbers::pack(order.iter().map(value))),
+                let is_constant = |keys: &[u64]| {
+                    keys.iter().all(|key| column.get(run(key)) == column.get(run(&keys[0])))
+                };
+                Some(match each > 1 && cells.clone().all(is_constant) {
+                    true => Column::PerCell(
+                        column.gather(cells.map(|keys| keys.first().map_or(usize::MAX, run))),
+                    ),
+                    false => Column::PerRun(column.gather(order.iter().map(run))),
                 })
             });
         Level { fidelity: self.fidelity, runs, columns: columns.collect() }

@@ -44,22 +44,7 @@ pub enum Numbers {
 }
 
 impl Numbers {
-    /// The numbers in the narrowest float that holds all of them exactly.
-    pub fn pack(numbers: impl Iterator<Item = f64> + Clone) -> Self {
-        if numbers.clone().all(|number| number.is_nan() || f64::from(number as f32) == number) {
-            Self::Singles(
-                numbers
-                    .map(|n| (n as f32).to_le_bytes())
-                    .collect::<Vec<_>>()
-                    .into_flattened()
-                    .into(),
-            )
-        } else {
-            Self::Doubles(numbers.map(f64::to_le_bytes).collect::<Vec<_>>().into_flattened().into())
-        }
-    }
-
-    fn get(&self, index: usize) -> f64 {
+    pub fn get(&self, index: usize) -> f64 {
         let colour = |palette: &[u8], code: usize| {
             palette.as_chunks().0.get(code).map_or(f64::NAN, |&bytes| f64::from_le_bytes(bytes))
         };

@@ -92,7 +92,7 @@ impl Table {
         let header: Header = serde_json::from_value(header).map_err(damaged)?;
         let tensors = Tensors { data: bytes.slice(8 + header_size..), index };
 
-        let ids = IdList(tensors.typed("ids", Dtype::U32, None)?);
+        let ids = IdList::new(tensors.typed("ids", Dtype::U32, None)?);
         let space = space::named(&header.space)?;
         if ids.is_empty() || !ids.iter().is_sorted_by(|low, high| low < high) {
             return Err(damaged("its cells are out of order"));
@@ -112,7 +112,7 @@ impl Table {
 impl Table {
     /// Writes a `.table` file, or replaces one, in a single step.
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
-        let mut drafts = Drafts(vec![("ids".into(), Dtype::U32, self.ids.0.clone())]);
+        let mut drafts = Drafts(vec![("ids".into(), Dtype::U32, self.ids.bytes().clone())]);
         let levels = self.levels.iter().map(|level| drafts.level(level, &self.metrics)).collect();
         let space = self.domain.space().name().into();
         let header = Header { version: VERSION, about: self.about.clone(), space, levels };

@@ -9,6 +9,7 @@ mod gene_columns;
 mod lookup;
 mod sheet;
 mod tfrecord;
+mod values;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -78,7 +79,7 @@ impl Table {
     pub fn read(path: &Path) -> Result<Self> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         match extension.to_str() {
-            Some("tfrecord") => Self::read_tfrecord(path),
+            Some("tfrecord") => Self::read_tfrecord(path, |_| ()),
             Some("csv" | "tsv" | "gz") => Self::read_csv(path, &Layout::default()),
             Some("table") => file::map(path),
             _ => Err(error!("cannot tell from its name what {} holds", path.display()).hint(
@@ -226,7 +227,7 @@ impl Table {
     pub fn digest(&self) -> &str {
         self.digest.get_or_init(|| {
             let mut hash = Sha256::new_with_prefix(self.metrics.join(","));
-            hash.update(&self.ids.0);
+            hash.update(self.ids.bytes());
             for level in &self.levels {
                 hash.update(level.fidelity.to_string());
                 if let Runs::Starts(starts) = &level.runs {

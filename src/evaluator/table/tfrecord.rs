@@ -18,7 +18,7 @@ use crate::{Error, Result};
 /// The longest record. The official ones have about 400 bytes.
 const MAX_RECORD: usize = 1 << 20;
 /// The bytes decoded at a time.
-const BLOCK: u64 = 4 << 20;
+const BLOCK: u64 = 1 << 20;
 /// A record's length and the checksum of that length.
 const HEAD: usize = 12;
 
@@ -59,19 +59,28 @@ struct Run {
 }
 
 impl Table {
-    pub(in crate::evaluator) fn read_tfrecord(path: &Path) -> Result<Self> {
+    /// Shows every byte of the file to `watch`, in order, so that a checksum needs no second pass.
+    pub(in crate::evaluator) fn read_tfrecord(
+        path: &Path,
+        watch: impl FnMut(&[u8]) + Send,
+    ) -> Result<Self> {
         let file = File::open(path).map_err(Error::io("open", path))?;
-        decode(file, path).map_err(|error| error.within(path.display()))
+        decode(file, path, watch).map_err(|error| error.within(path.display()))
     }
 }
 
-fn decode(mut source: impl Read, path: &Path) -> Result<Table> {
+fn decode(
+    mut source: impl Read,
+    path: &Path,
+    mut watch: impl FnMut(&[u8]) + Send,
+) -> Result<Table> {
     let space = space::named("nasbench101")?;
     let mut builder = Builder::new(STANDARD.map(String::from).into());
     let mut block = Vec::new();
     let mut records = 0;
     let mut early_halfway = None;
-    while (&mut source).take(BLOCK).read_to_end(&mut block).map_err(|cause| error!("{cause}"))? > 0
+    while let fresh @ 1.. =
+        (&mut source).take(BLOCK).read_to_end(&mut block).map_err(|cause| error!("{cause}"))?
     {
         if records == 0 {
             recognise(&block)?;
@@ -86,7 +95,15 @@ fn decode(mut source: impl Read, path: &Path) -> Result<Table> {
         {
             frames.push(frame);
         }
-        let runs: Vec<Result<Run>> = frames.par_iter().map(|frame| frame.decode(&*space)).collect();
+        let (runs, ()): (Vec<Result<Run>>, _) = rayon::join(
+            || {
+                frames
+                    .par_iter()
+                    .map_init(|| None, |last, frame| frame.decode(&*space, last))
+                    .collect()
+            },
+            || watch(&block[block.len() - fresh..]),
+        );
         for (index, run) in runs.into_iter().enumerate() {
             let run = run.map_err(|error| numbered(index, error))?;
             let odd =
@@ -163,18 +180,23 @@ fn next_frame<'a>(bytes: &mut &'a [u8]) -> Result<Option<Frame<'a>>> {
 #[derive(serde::Deserialize)]
 struct Row<'a>(IgnoredAny, u32, &'a str, &'a str, #[serde(borrow)] Cow<'a, str>);
 
-impl Frame<'_> {
-    fn decode(&self, space: &dyn Space) -> Result<Run> {
+impl<'a> Frame<'a> {
+    /// `last` is the previous record's cell, with its identity: a cell's runs often stand together.
+    fn decode(&self, space: &dyn Space, last: &mut Option<([&'a str; 2], u64)>) -> Result<Run> {
         fn foreign(cause: impl std::fmt::Display) -> Error {
             error!("it is not a NAS-Bench-101 training run ({cause})")
         }
         verify(self.body, self.checksum)?;
         let Row(_hash, epochs, adjacency, ops, metrics) =
             serde_json::from_slice(self.body).map_err(foreign)?;
-        let genome = nasbench101::from_official(adjacency, ops)?;
-        let id = space
-            .identify(&genome)
-            .ok_or_else(|| error!("its cell is not valid: {}", space.flaw(&genome)))?;
+        let id = match *last {
+            Some((cell, id)) if cell == [adjacency, ops] => id,
+            _ => {
+                let genome = nasbench101::from_official(adjacency, ops)?;
+                let invalid = || error!("its cell is not valid: {}", space.flaw(&genome));
+                last.insert(([adjacency, ops], space.identify(&genome).ok_or_else(invalid)?)).1
+            }
+        };
         let mut metrics = metrics.into_owned().into_bytes();
         let metrics = base64_simd::forgiving_decode_inplace(&mut metrics).map_err(foreign)?;
         let ModelMetrics { checkpoints, params } =

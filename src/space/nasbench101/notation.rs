@@ -8,7 +8,7 @@ const EXAMPLE: &str =
     "a cell looks like conv3x3,maxpool3x3/0-1,0-2,1-3,2-3: the inner ops, then the edges";
 
 pub(super) fn short_name(op: usize) -> &'static str {
-    OPS[op].trim_end_matches("-bn-relu")
+    OPS[op].strip_suffix("-bn-relu").unwrap_or(OPS[op])
 }
 
 fn op_named(name: &str) -> Result<usize> {
