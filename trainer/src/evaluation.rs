@@ -95,10 +95,10 @@ fn draw(limit: i64, count: u32) -> Result<Vec<i64>> {
 
 /// Each pixel's mean under random play. Taking it away leaves the net with what moves.
 fn mean_screen(pong: &mut Pong, settings: &Settings) -> Result<Tensor> {
-    let mut sum = Tensor::from(0f32);
+    let mut sum = Tensor::zeros(&pong.screens.size()[1..], (Kind::Float, Device::Cpu));
     for _ in 0..WARM_UP_STEPS {
         pong.step(&draw(settings.actions, settings.envs)?)?;
-        sum = sum + pong.screens.mean_dim(0, false, Kind::Float);
+        sum += pong.screens.mean_dim(0, false, Kind::Float);
     }
     Ok(sum / f64::from(WARM_UP_STEPS))
 }
