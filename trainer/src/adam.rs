@@ -24,7 +24,8 @@ struct Slot {
     square: Tensor,
 }
 
-/// The factors of one step: the gradient's clipping, and the bias corrections.
+/// The factors of one step: the gradient's clipping, and the bias corrections, of which the
+/// mean's carries the pace.
 #[derive(Clone, Copy)]
 struct Scales {
     gradient: f64,
@@ -39,8 +40,8 @@ impl Adam {
         Self { slots, max_grad_norm, steps: 0 }
     }
 
-    /// Takes one step down the gradient of `loss`.
-    pub fn minimize(&mut self, loss: &Tensor) -> Result<()> {
+    /// Takes one step down the gradient of `loss`, at `pace` times the learning rates.
+    pub fn minimize(&mut self, loss: &Tensor, pace: f64) -> Result<()> {
         let weights: Vec<_> = self.slots.iter().map(|slot| &slot.weight).collect();
         let gradients = Tensor::f_run_backward(&[loss], &weights, false, false)?;
         let gradients: Vec<_> = gradients.iter().map(Tensor::contiguous).collect();
@@ -51,7 +52,7 @@ impl Adam {
         self.steps += 1;
         let scales = Scales {
             gradient: (self.max_grad_norm / norm).min(1.0),
-            mean: 1.0 / (1.0 - BETA1.powi(self.steps)),
+            mean: pace / (1.0 - BETA1.powi(self.steps)),
             square: 1.0 / (1.0 - BETA2.powi(self.steps)),
         };
         for (slot, gradient) in self.slots.iter_mut().zip(&gradients) {
@@ -121,10 +122,10 @@ mod tests {
         let config = nn::Adam { eps: EPSILON, ..nn::Adam::default() };
         let mut reference = config.build(&store, 0.05).unwrap();
         let ours = start().set_requires_grad(true);
-        let mut adam = Adam::new([(&ours, 0.05)].into_iter(), 0.5);
+        let mut adam = Adam::new([(&ours, 0.1)].into_iter(), 0.5);
         for _ in 0..30 {
             reference.backward_step_clip_norm(&loss(&theirs), 0.5);
-            adam.minimize(&loss(&ours)).unwrap();
+            adam.minimize(&loss(&ours), 0.5).unwrap();
             assert!(ours.allclose(&theirs, 0.0, 1e-5, false), "{ours} {theirs}");
         }
     }
@@ -146,7 +147,7 @@ mod tests {
     fn a_gradient_that_is_not_finite_is_an_error() {
         let weight = start().set_requires_grad(true);
         let mut adam = Adam::new([(&weight, 0.05)].into_iter(), 0.5);
-        let error = adam.minimize(&weight.sqrt().sum(Kind::Float)).unwrap_err();
+        let error = adam.minimize(&weight.sqrt().sum(Kind::Float), 1.0).unwrap_err();
         assert!(error.to_string().contains("diverged"));
     }
 }

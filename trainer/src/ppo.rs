@@ -25,13 +25,15 @@ pub fn train(
     let mut adam = Adam::new(rates, settings.max_grad_norm);
 
     while !progress.finished() {
+        let left = 1.0 - progress.steps as f64 / settings.max_steps;
+        let pace = if settings.anneal { left } else { 1.0 };
         let batch = tch::no_grad(|| play(agent, pong, progress, settings))?;
         for _ in 0..settings.epochs {
             let order = Tensor::randperm(settings.batch(), (Kind::Int64, batch.actions.device()));
             for rows in order.split(settings.minibatch.into(), 0) {
                 let minibatch = batch.select(&rows);
                 let (log_probs, values) = agent.snapshot()(&minibatch.observations);
-                adam.minimize(&loss(&log_probs, &values, &minibatch, settings))?;
+                adam.minimize(&loss(&log_probs, &values, &minibatch, settings), pace)?;
             }
         }
         progress.updated();

@@ -87,14 +87,17 @@ def test_a_small_gif_is_kept(trained):
     assert path.stat().st_size < 300_000
 
 
-def test_a_seed_gives_the_same_weights_and_another_seed_others(ask, tmp_path, monkeypatch):
+def test_the_weights_follow_from_the_seed_and_the_settings(ask, tmp_path, monkeypatch):
     monkeypatch.setenv("NASRHAI_OUTPUT", str(tmp_path))
 
-    def weights(seed):
-        assert "error" not in ask(request(seed=seed))
+    def weights(seed, **settings):
+        assert "error" not in ask(request(seed=seed, **settings))
         return (tmp_path / "weights.safetensors").read_bytes()
 
-    assert weights(5) == weights(5) != weights(2**31 - 1)
+    first = weights(5)
+    assert first == weights(5)
+    assert first != weights(2**31 - 1)
+    assert first != weights(5, anneal=True)
 
 
 @pytest.mark.parametrize("limit", [{"max_time": 1e-6}, {"max_flops": 1}])
