@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::store::{self, Store};
 use super::table::Table;
 use super::workers::Program;
-use super::{Fidelity, Source, problem};
+use super::{Fidelity, Source, pong, problem};
 use crate::space::{Domain, Space};
 use crate::{Error, Result};
 
@@ -56,7 +56,7 @@ impl Benchmark {
 
     /// The names that [`Benchmark::named`] knows.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        Self::table_names()
+        Self::table_names().chain(pong::NAMES)
     }
 
     /// Those of [`Benchmark::names`] that are tables.
@@ -81,6 +81,7 @@ impl Benchmark {
         let name = Self::full_name(name)?;
         match EMBEDDED.iter().find(|entry| entry.0 == name) {
             Some((_, bytes)) => Table::from_bytes(&Bytes::from_static(bytes)).map(Self::from),
+            None if pong::NAMES.contains(&name) => Ok(pong::benchmark(name)),
             None => Store::locate()?.open().map(Self::from),
         }
     }

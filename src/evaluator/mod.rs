@@ -1,6 +1,7 @@
 //! Where a cell's metrics come from.
 
 mod benchmark;
+mod pong;
 mod problem;
 pub mod store;
 pub mod table;

@@ -12,8 +12,20 @@ const MAX_GENES: usize = 1_000;
 /// Names that cells and individuals use for something else.
 const TAKEN: [&str; 5] = ["cell", "genes", "fitness", "parents", "failed"];
 
-/// A rule that valid cells obey. It gets the genes' values, and says what is wrong with them.
-pub type Rule = Box<dyn Fn(&[Value]) -> Option<String> + Send + Sync>;
+/// What a space's genes mean. Each method gets the values of all genes.
+pub trait Design: Send + Sync {
+    /// Why they make no valid cell, if they do not.
+    fn flaw(&self, values: &[Value]) -> Option<String>;
+
+    /// As [`Space::facts`].
+    fn facts(&self) -> &[&'static str];
+
+    /// As [`Space::fact`].
+    fn fact(&self, values: &[Value], name: &str) -> Value;
+
+    /// As [`Space::diagram`].
+    fn diagram(&self, values: &[Value]) -> Diagram;
+}
 
 /// How cells get their identities.
 enum Numbering {
@@ -30,7 +42,7 @@ pub struct GeneSpace {
     name: String,
     genes: Vec<Gene>,
     numbering: Numbering,
-    rule: Option<Rule>,
+    design: Option<Box<dyn Design>>,
 }
 
 fn hash(codes: &[f64]) -> u64 {
@@ -50,7 +62,7 @@ impl GeneSpace {
         let size = genes.iter().try_fold(1u64, |size, gene| size.checked_mul(gene.codes()?.1));
         let numbering =
             size.filter(|&size| size < 1 << 62).map_or(Numbering::Hashed, Numbering::Digits);
-        Ok(Self { name: name.into(), genes, numbering, rule: None })
+        Ok(Self { name: name.into(), genes, numbering, design: None })
     }
 
     /// Only these distinct cells, given as codes and numbered in this order.
@@ -61,10 +73,14 @@ impl GeneSpace {
         Self { numbering: Numbering::Listed(genomes, places), ..self }
     }
 
-    /// Only the cells that obey `rule`.
+    /// Only the cells that `design` allows, with its facts and its drawing.
     #[must_use]
-    pub fn ruled_by(self, rule: Rule) -> Self {
-        Self { rule: Some(rule), ..self }
+    pub fn designed_by(self, design: impl Design + 'static) -> Self {
+        Self { design: Some(Box::new(design)), ..self }
+    }
+
+    fn breach(&self, genome: &Genome) -> Option<String> {
+        self.design.as_ref()?.flaw(&self.values(genome))
     }
 }
 
@@ -75,7 +91,7 @@ impl Space for GeneSpace {
 
     fn size(&self) -> Option<u64> {
         match &self.numbering {
-            Numbering::Digits(size) if self.rule.is_none() => Some(*size),
+            Numbering::Digits(size) if self.design.is_none() => Some(*size),
             Numbering::Listed(cells, _) => Some(cells.len() as u64),
             _ => None,
         }
@@ -100,7 +116,7 @@ impl Space for GeneSpace {
     }
 
     fn identify(&self, genome: &Genome) -> Option<u64> {
-        if self.rule.as_ref().is_some_and(|rule| rule(&self.values(genome)).is_some()) {
+        if self.breach(genome).is_some() {
             return None;
         }
         match &self.numbering {
@@ -118,8 +134,7 @@ impl Space for GeneSpace {
     }
 
     fn flaw(&self, genome: &Genome) -> String {
-        let broken = self.rule.as_ref().and_then(|rule| rule(&self.values(genome)));
-        broken.unwrap_or_else(|| "the table has no row with these genes".into())
+        self.breach(genome).unwrap_or_else(|| "the table has no row with these genes".into())
     }
 
     fn genome(&self, mut id: u64) -> Genome {
@@ -178,15 +193,20 @@ impl Space for GeneSpace {
     }
 
     fn facts(&self) -> &[&'static str] {
-        &[]
+        self.design.as_ref().map_or(&[], |design| design.facts())
     }
 
-    fn fact(&self, _genome: &Genome, _name: &str) -> Value {
-        Value::List(Vec::new())
+    fn fact(&self, genome: &Genome, name: &str) -> Value {
+        self.design
+            .as_ref()
+            .map_or(Value::List(Vec::new()), |design| design.fact(&self.values(genome), name))
     }
 
-    /// A node for each gene, and no edges.
+    /// Without a design, a node for each gene and no edges.
     fn diagram(&self, genome: &Genome) -> Diagram {
+        if let Some(design) = &self.design {
+            return design.diagram(&self.values(genome));
+        }
         let nodes = self
             .genes
             .iter()

@@ -6,6 +6,7 @@ mod gene;
 mod id_list;
 pub mod nasbench101;
 pub mod nasbench201;
+pub mod pong;
 mod value;
 mod variation;
 
@@ -13,7 +14,7 @@ use std::sync::Arc;
 
 use rand::RngExt;
 
-pub use custom::{GeneSpace, Rule};
+pub use custom::{Design, GeneSpace};
 pub use domain::{Domain, Sampler};
 pub use gene::{Gene, Kind, Range};
 pub use id_list::IdList;

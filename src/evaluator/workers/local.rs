@@ -35,6 +35,7 @@ pub fn gpus() -> Vec<String> {
 
 pub struct Local {
     program: Program,
+    workers: usize,
     threads: f64,
     gpus: Vec<String>,
 }
@@ -42,7 +43,12 @@ pub struct Local {
 impl Local {
     pub fn new(program: &Program, workers: usize, cpus: Option<f64>) -> Self {
         let share = || (thread::available_parallelism().map_or(1, NonZero::get) / workers) as f64;
-        Self { program: program.clone(), threads: cpus.unwrap_or_else(share), gpus: gpus() }
+        Self {
+            program: program.clone(),
+            workers,
+            threads: cpus.unwrap_or_else(share),
+            gpus: gpus(),
+        }
     }
 
     fn command(&self, request: &Request, slot: usize) -> Command {
@@ -58,6 +64,7 @@ impl Local {
             .env("PYTHONUNBUFFERED", "1")
             .env("NASRHAI_OUTPUT", &request.folder);
         command.envs(self.gpus.iter().cycle().nth(slot).map(|gpu| ("CUDA_VISIBLE_DEVICES", gpu)));
+        command.env("NASRHAI_WORKERS", self.workers.to_string());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -1,0 +1,22 @@
+// Evolves feature extractors for Pong by really training them (Cuccinello 2021, Figure 4).
+defaults(#{ on: "pong", evals: 40 });
+let size = param("size", 15);
+let replace = param("replace", 5);
+let tournament = max(round(param("tournament", 0.2) * size), 1);
+
+// 70% for the score, and 30% for learning it cheaply. `cost` may also be "steps" or "time".
+let cost = param("cost", "flops");
+let unit = param("unit", 1e12);
+fitness(|m| 0.7 * (m.score + 21) / 42 + 0.3 / (1 + ln(1 + m[cost] / unit)));
+
+let pop = evaluate(sample(size));
+loop {
+    generation(pop);
+    pop.drop(pop.worst(replace));
+    let parents = [];
+    while pop.len() + parents.len() < size {
+        parents.push(pop.random(tournament).best());
+    }
+    // A net that was trained before keeps its result, at no cost.
+    pop.add(evaluate(mutate(parents), #{ cached: true }));
+}
