@@ -31,3 +31,4 @@ else
     cargo test --locked
 fi
 pytest --quiet data tests/python
+trainer/test.sh .venv

@@ -69,7 +69,11 @@ impl Machine {
         system.refresh_memory();
         // A container's file cache counts as used, but gives way, so only its processes count.
         let container = system.cgroup_limits().map(|it| it.total_memory.saturating_sub(it.rss));
-        Ok(system.available_memory().min(container.unwrap_or(u64::MAX)))
+        // Workers that start together all see the same free memory, so each keeps to its share.
+        let workers = std::env::var("NASRHAI_WORKERS").ok().and_then(|count| count.parse().ok());
+        let total = system.cgroup_limits().map_or(system.total_memory(), |it| it.total_memory);
+        let share = total / workers.unwrap_or(1u64).max(1);
+        Ok(system.available_memory().min(container.unwrap_or(u64::MAX)).min(share))
     }
 }
 
