@@ -30,5 +30,5 @@ if [[ -d ../shared/data ]]; then
 else
     cargo test --locked
 fi
-pytest --quiet data tests/python
 trainer/test.sh .venv
+pytest --quiet data tests/python

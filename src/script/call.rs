@@ -3,11 +3,12 @@
 use rhai::{Array, Dynamic, EvalAltResult, FnPtr, ImmutableString, Map, NativeCallContext};
 
 use super::host::{Halt, Host};
+use super::key::Key;
 use super::primitives::Primitive;
 use super::values::{Pop, Unseen, as_cell, cell_of, unseen_cells};
-use super::{Fallible, diagnose, properties};
+use super::{Fallible, diagnose};
 use crate::Error;
-use crate::search::{Candidate, Ending, Individual, Population, Property};
+use crate::search::{Candidate, Ending, Individual, Population};
 
 /// The most items that one call may make.
 const MAX_COUNT: i64 = 10_000_000;
@@ -27,7 +28,7 @@ pub struct Call<'a> {
 /// An argument, or a value among the options.
 #[derive(Clone, Copy)]
 pub struct Arg<'a> {
-    call: &'a Call<'a>,
+    pub call: &'a Call<'a>,
     pub value: &'a Dynamic,
     label: Label,
 }
@@ -48,15 +49,6 @@ pub struct Options<'a> {
 pub enum Batch<T> {
     One(T),
     Many(Vec<T>),
-}
-
-/// A way to get a number from an item.
-pub enum Key {
-    /// Its fitness or, for a number, itself.
-    Natural,
-    /// A property, times a sign: `"-time"` is time negated.
-    Named(ImmutableString, f64),
-    Function(FnPtr),
 }
 
 impl<'a> Call<'a> {
@@ -119,7 +111,7 @@ impl Options<'_> {
     }
 }
 
-fn number(value: &Dynamic) -> Option<f64> {
+pub fn number(value: &Dynamic) -> Option<f64> {
     value.as_float().ok().or_else(|| value.as_int().ok().map(|number| number as f64))
 }
 
@@ -305,37 +297,6 @@ impl Arg<'_> {
         }
         self.handle()
     }
-
-    /// What `key` gives for each item of an array or a population: NaN for a failed individual.
-    pub fn numbers(self, key: &Key) -> Fallible<Vec<f64>> {
-        let pop = self.value.read_lock::<Pop>().map(|pop| pop.snapshot());
-        let (Some(members), Key::Natural | Key::Named(..)) = (pop, key) else {
-            return self.items()?.iter().map(|item| key.of(self.call, item)).collect();
-        };
-        self.call.host.charge(members.len());
-        let Key::Named(name, sign) = key else {
-            return Ok(members
-                .iter()
-                .map(|one| if one.failed() { f64::NAN } else { one.fitness() })
-                .collect());
-        };
-        let search = self.call.host.search()?;
-        if members.iter().all(|one| one.failed()) && search.benchmark().program().is_some() {
-            return Ok(vec![f64::NAN; members.len()]);
-        }
-        let property = search.property(name, true)?;
-        let read = |member: Individual| {
-            if member.failed() && property != Property::Failed {
-                return Ok(f64::NAN);
-            }
-            Ok(sign
-                * search
-                    .read(member, property)?
-                    .number()
-                    .ok_or_else(|| error!("`{name}` is not a number"))?)
-        };
-        members.into_iter().map(read).collect()
-    }
 }
 
 impl<T> Batch<T> {
@@ -343,45 +304,6 @@ impl<T> Batch<T> {
         match self {
             Self::One(item) => vec![item],
             Self::Many(items) => items,
-        }
-    }
-}
-
-impl Key {
-    /// NaN for a failed individual, which has no numbers.
-    pub fn of(&self, call: &Call, item: &Dynamic) -> Fallible<f64> {
-        let asks_if_failed = matches!(self, Self::Named(name, _) if name == "failed");
-        if !asks_if_failed && item.read_lock::<Individual>().is_some_and(|one| one.failed()) {
-            return Ok(f64::NAN);
-        }
-        let (value, sign) = match self {
-            Self::Natural => (
-                item.read_lock::<Individual>()
-                    .map_or_else(|| item.clone(), |one| one.fitness().into()),
-                1.0,
-            ),
-            Self::Named(name, sign) => match item.as_map_ref() {
-                Ok(map) => (
-                    map.get(name.as_str())
-                        .cloned()
-                        .ok_or_else(|| Error::unknown("key", name, map.keys()))?,
-                    *sign,
-                ),
-                Err(_) => (properties::lookup(&*call.host.search()?, item, &name.into())?, *sign),
-            },
-            Self::Function(function) => {
-                (function.call_raw(call.context, None, [item.clone()])?, 1.0)
-            }
-        };
-        match number(&value).or_else(|| value.as_bool().ok().map(f64::from)) {
-            Some(number) if !number.is_nan() => Ok(sign * number + 0.0),
-            found => {
-                let found = if found.is_some() { "NaN".into() } else { call.kind(&value) };
-                let primitive = call.primitive;
-                Err(error!("`{}` needs a number for each item, not {found}", primitive.name())
-                    .hint(primitive.usage())
-                    .into())
-            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rhai::{Dynamic, EvalAltResult, Position};
 
-use super::call::Key;
+use super::key::Key;
 use super::values::Pop;
 use super::{Fallible, memory};
 use crate::Error;

@@ -6,8 +6,9 @@ use foldhash::HashSet;
 use rhai::Dynamic;
 
 use super::Fallible;
-use super::call::{Call, Key};
+use super::call::Call;
 use super::host::{Fitness, Halt};
+use super::key::Key;
 use crate::Result;
 use crate::search::{Candidate, Ending, Individual, Search};
 

@@ -7,7 +7,7 @@ use include_dir::{Dir, include_dir};
 use rhai::{AST, Engine, Position};
 use serde::{Deserialize, Serialize};
 
-use super::{diagnose, language, lint};
+use super::{diagnose, language, lint, outline};
 use crate::error::Excerpt;
 use crate::files::read_text;
 use crate::{Error, Result};
@@ -152,7 +152,7 @@ impl Loader {
         let file =
             File { name: name.into(), text: text.replace("\r\n", "\n"), imports: BTreeMap::new() };
         let ast = file.compile(&self.engine)?;
-        let imports = lint::imports(&ast);
+        let imports = outline::imports(&ast);
         self.files.push(file);
         self.asts.push(ast);
         self.identities.push(identity);

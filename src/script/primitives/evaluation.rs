@@ -4,8 +4,9 @@ use rhai::{Dynamic, Map};
 
 use super::Primitive;
 use crate::script::Fallible;
-use crate::script::call::{Batch, Call, Key};
+use crate::script::call::{Batch, Call};
 use crate::script::host::Fitness;
+use crate::script::key::Key;
 use crate::script::paying::Terms;
 use crate::script::values::{Pop, array, population};
 use crate::search::Individual;

@@ -6,7 +6,8 @@ use rhai::Dynamic;
 use super::Primitive;
 use super::cells::sample_unseen;
 use crate::script::Fallible;
-use crate::script::call::{Arg, Call, Key};
+use crate::script::call::{Arg, Call};
+use crate::script::key::Key;
 use crate::script::values::{Pop, Unseen, array, population};
 use crate::search::{self, Individual, Order};
 
