@@ -7,7 +7,8 @@ let size = param("size", 100);
 let replace = param("replace", 5);
 let k = param("tournament", 20);
 defaults(#{ evals: size + replace * param("generations", 120) });
-fitness(param("metric", "validation"));
+let metric = param("metric", "validation");
+if metric != "validation" { fitness(metric); }
 
 let selections = #{
     random: |pop, n| select::random(pop, n),

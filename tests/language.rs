@@ -37,6 +37,31 @@ fn a_caret_is_refused_in_favour_of_two_stars() {
 }
 
 #[test]
+fn a_minus_before_a_power_needs_brackets() {
+    for power in ["exp(-d ** 2)", "-2 ** 2", "-(d - 1) ** 2", "-abs(d) ** 2", "1 + -1.5 ** d"] {
+        fails(&format!("let d = 3.0; print({power});"), &["-(x ** 2)"]);
+    }
+    run(
+        "let d = 3; check((-d) ** 2 == 9 && -(d ** 2) == -9 && (-2) ** 2 == 4 && (1 - d) ** 2 == 4 && 10 - d ** 2 == 1);",
+    );
+}
+
+#[test]
+fn arrays_refuse_a_test_or_an_order_that_means_nothing() {
+    fails("[1, 2].filter(|x| x % 2);", &["true or false"]);
+    run(
+        "check([5, 6, 7].filter(|x, at| x > 5 && at < 2) == [6] && [1, 2].filter(|| this > 1) == [2]);",
+    );
+    for script in
+        ["sample(3).sort();", "[1, 2.5].sort();", "evaluate(sample(3)).to_array().order();"]
+    {
+        fails(script, &["no order of their own"]);
+    }
+    fails("let seen = #{}; seen[sample()] = 1;", &["c.id"]);
+    fails("throw sample();", &["threw"]);
+}
+
+#[test]
 fn an_integer_serves_where_a_float_is_due() {
     run("let m = evaluate(sample());
          check(ln(m.params) == ln(m.params.to_float()) && sqrt(4) == 2 && log(8, 2) == 3 && floor(3) == 3);

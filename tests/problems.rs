@@ -168,6 +168,18 @@ fn a_table_of_genes_is_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_doubtful_gene_column_is_never_taken_silently() {
+    let sandbox = Sandbox::new();
+    let table =
+        sandbox.write("t.csv", "depth,validation,testAcc\n1,0.5,0.4\n2,0.7,0.6\nMean,0.6,0.5\n");
+    let notes = run_with("check(genes().len() == 1);", on(&table)).trials.remove(0).notes;
+    assert_mentions(&notes[1], &["depth", "Mean"]);
+    fails_with("evaluate(sample()).testacc;", on(&table), &["--allow-test"]);
+    sandbox.write("t.csv", "activation,validation\nrelu,0.5\nRELU,0.7\n");
+    sandbox.refuses("run random_search --on t.csv", &["both `relu` and `RELU`"]);
+}
+
+#[test]
 fn a_toml_file_says_what_a_tables_columns_are() {
     let sandbox = Sandbox::new();
     sandbox.write("d/t.csv", "epochs,opt,seed,Loss,secs,test_loss,who\n5,adam,1,3.5,9,4,me\n5,adam,2,2.5,9,4,me\n9,sgd,1,2.75,20,1,you\n");
@@ -212,6 +224,8 @@ fn what_is_pending_at_the_end_still_counts() {
         (trial.evals, trial.stop.reason, trial.stop.at.as_deref()),
         (30, Ending::Evals, Some("test.rhai:1"))
     );
+    let named = "import \"std/select\" as select; const W = 2; fn own(m) { global::W * select::greedy(population(), 0).len() } fitness(own);";
+    assert_eq!(run_with(&format!("{named} submit(sample(3));"), options()).trials[0].evals, 3);
     assert_eq!(run_with("loop { submit(sample()); }", options()).trials[0].evals, 30);
     assert_eq!(run_with("submit(sample(3));", options()).trials[0].evals, 3);
     fails("receive();", &["nothing to receive"]);

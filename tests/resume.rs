@@ -189,6 +189,15 @@ fn a_replay_stops_at_the_first_request_that_differs() {
 }
 
 #[test]
+fn results_that_a_failing_script_never_received_are_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.problem(REPORT);
+    sandbox.write("s.rhai", "submit(sample(2)); loop { }");
+    sandbox.refuses(&format!("run s.rhai {ON} --workers 2 --max-steps 300000000"), &["steps"]);
+    assert_eq!(sandbox.entries("out", "result").len(), 2);
+}
+
+#[test]
 fn damage_in_the_middle_of_the_journal_is_named_and_left_alone() {
     let sandbox = Sandbox::new();
     sandbox.problem(REPORT);

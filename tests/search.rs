@@ -234,6 +234,7 @@ fn fidelities_are_never_mixed_or_substituted() {
     let mixed = "let pop = evaluate(sample(3)) + evaluate(sample(3), #{ epochs: 4 });";
     for ranking in [
         "pop.best()",
+        "pop.max()",
         "history().worst(2)",
         "pop.top(1, \"validation\")",
         "pop.random(6).best()",

@@ -105,6 +105,16 @@ fn genes_can_be_read_and_set_without_changing_other_holders() {
     );
     fails("let c = sample(); c[0] = \"conv\";", &["`conv`", "nor_conv_1x1"]);
     fails("let c = sample(); c[\"edge0_4\"] = \"none\";", &["unknown gene `edge0_4`"]);
+    fails_101(
+        "let c = sample(); c.matrix[0][1] = 1 - c.matrix[0][1];",
+        &["`matrix` cannot be changed", "cell(m, c.ops)"],
+    );
+    fails("let x = evaluate(sample()); x.genes[0] = 1;", &["`genes` cannot be changed"]);
+    fails("let x = evaluate(sample()); x.fitness = 1;", &["`fitness` cannot be changed"]);
+    fails("let x = evaluate(sample()); x.age = 1;", &["no new properties"]);
+    run(
+        "const c = sample(); const x = evaluate(c); check(c.genes.len() == x.ops.len() && x.cell.distance(c) == x.parents.len());",
+    );
     fails("sample()[6];", &["from 0 to 5"]);
     fails("cell([\"none\"]);", &["6 genes, not 1"]);
     fails(

@@ -123,7 +123,7 @@ fn a_training_that_goes_wrong_is_a_failed_individual() {
         check(bad.failed && !good.failed && bad.accuracy.is_nan() && bad.time >= 0 && pop.sum("failed") == 1);
         check(pop.worst().failed && pop.top(1, "-accuracy")[0].index == 0 && pop.pareto(["accuracy", "-time"]).len() == 1);
         check(pop.mean("accuracy") == good.accuracy && pop.min() == good.fitness && pop.mean(|x| x.size) == good.size);
-        generation(pop);"#;
+        record("accuracy", bad.accuracy); generation(pop);"#;
     for (trouble, reason) in cases {
         let sandbox = Sandbox::new();
         sandbox.problem(&format!("case $input in *'\"depth\":3'*) {trouble};; *) {REPORT};; esac"));
@@ -163,7 +163,7 @@ fn a_hundred_megabytes_of_output_leave_a_small_log_and_a_result() {
 #[test]
 fn a_worker_that_is_killed_from_outside_is_retried_free() {
     let sandbox = Sandbox::new();
-    sandbox.problem(&format!("[ -e once ] || {{ touch once; kill -s KILL $$; }}; {REPORT}"));
+    sandbox.problem(&format!("[ -e once ] || {{ touch once; kill -s KILL $$; }}; [ -e twice ] || {{ touch twice; exit 143; }}; {REPORT}"));
     let output = sandbox.call(&format!("run random_search {ON} --evals 2"));
     assert_mentions(&output.err, &["starts again"]);
     assert!(output.out.contains("2, of 2 unique") && !output.out.contains("failed"));
@@ -201,10 +201,13 @@ fn a_command_that_can_never_work_is_reported_at_once() {
                 .any(|result| result["report"]["failure"].is_null())
         });
         resume.kill().and_then(|()| resume.wait()).unwrap();
+        assert!(sandbox.entries("out", "result")[0]["report"]["failure"].is_null());
     }
     let sandbox = Sandbox::new();
     sandbox.problem("echo oops; exit 1");
     sandbox.refuses("run random_search --on p/problem.toml --evals 2", &["never worked", "oops"]);
+    sandbox.refuses("resume runs/random_search-1", &["never worked", "oops"]);
+    sandbox.refuses("resume runs/random_search-1 --evals 99", &["never worked in 20 tries"]);
     sandbox.write(
         "p/problem.toml",
         sandbox.read("p/problem.toml").replace("'sh'", "'no-such-program'"),

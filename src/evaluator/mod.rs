@@ -160,3 +160,9 @@ pub fn parse_time(text: &str) -> Result<f64> {
         .filter(|seconds: &f64| seconds.is_finite() && *seconds > 0.0);
     seconds.ok_or_else(|| error!("`{text}` is not a time such as 90s, 45m, 12h or 30d"))
 }
+
+/// Whether a word in a metric's name begins with "test", as in `test_loss` and `bestTestAcc`.
+pub(crate) fn is_test(metric: &str) -> bool {
+    let mut words = metric.split(|letter: char| !letter.is_alphabetic());
+    metric.contains("Test") || words.any(|word| word.to_lowercase().starts_with("test"))
+}

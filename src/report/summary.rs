@@ -178,9 +178,13 @@ fn findings(results: &Results) -> Vec<(&'static str, String)> {
     rows
 }
 
-/// A number to five significant digits.
+/// A count as it is, and any other number to five significant digits.
 fn significant(number: f64) -> String {
-    let rounded: f64 = format!("{number:.4e}").parse().unwrap_or(number);
+    let rounded: f64 = if number.fract() == 0.0 && number.abs() < 1e9 {
+        number
+    } else {
+        format!("{number:.4e}").parse().unwrap_or(number)
+    };
     if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) {
         rounded.to_string()
     } else {

@@ -19,7 +19,7 @@ impl From<Error> for Box<EvalAltResult> {
 }
 
 /// The message and the hint as one text, which is what `catch` gets.
-pub fn flatten(error: &Error) -> String {
+fn flatten(error: &Error) -> String {
     [error.message()].into_iter().chain(error.advice()).collect::<Vec<_>>().join(HINT)
 }
 
@@ -125,8 +125,19 @@ pub fn failed_fitness() -> Error {
 fn reword(error: &EvalAltResult) -> Error {
     use EvalAltResult::*;
     match error {
+        ErrorRuntime(value, _) if value.is_variant() => {
+            error!("the script threw a value").hint("throw text, as in throw `${x}`")
+        }
         ErrorRuntime(value, _) => unflatten(&value.to_string()),
         ErrorTerminated(..) => failed_fitness(),
+        ErrorFunctionNotFound(text, _) if text.contains("sort") && !text.ends_with(')') => error!(
+            "these items have no order of their own"
+        )
+        .hint("say how to compare them, as in `items.sort(|a, b| a - b)`, or use `top(n, key)`"),
+        ErrorMismatchDataType(wanted, found, _) if wanted == "string" && found != "()" => {
+            error!("expected a string, as the keys of a map are")
+                .hint("for a cell, use its identity as text: map[`${c.id}`]")
+        }
         ErrorFunctionNotFound(call, _) => no_such_call(call),
         ErrorPropertyNotFound(name, _) => error!("this map has no key `{name}`")
             .hint(format!("check its spelling, or test for it with `\"{name}\" in map`")),
@@ -148,7 +159,6 @@ fn reword(error: &EvalAltResult) -> Error {
                 error
             }
         }
-        ErrorIndexingType(text, _) if text.contains(HINT) => unflatten(text),
         ErrorIndexingType(text, _) if text.contains('=') => {
             error!("items of this {} cannot be assigned to", first_type(text))
         }
@@ -198,10 +208,10 @@ fn no_such_call(call: &str) -> Error {
     };
     match Primitive::named(name) {
         Some(primitive) => error.hint(primitive.usage()),
-        None if types.contains(&"individual") => error.hint("use one of the individual's numbers, such as `.fitness`"),
-        None if types.contains(&"population") => {
+        None if types[0] == "population" => {
             error.hint("a population has `add`, `drop`, `filter`, `map` and the selectors; `to_array()` gives a plain array")
         }
+        None if types.contains(&"individual") => error.hint("use one of the individual's numbers, such as `.fitness`"),
         None if types.contains(&"nothing") => error.hint("a function without a last expression gives nothing"),
         None if types.contains(&"float") => error.hint("where a whole number is due, convert with `to_int()`"),
         None => error,

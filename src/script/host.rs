@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeMap;
 
-use rhai::{Dynamic, EvalAltResult, Position};
+use rhai::{Dynamic, EvalAltResult, NativeCallContextStore, Position};
 
 use super::key::Key;
 use super::values::Pop;
@@ -51,6 +51,10 @@ pub struct Defaults {
 pub struct State {
     pub fitness: Fitness,
     pub fitness_is_set: bool,
+    /// The imports and constants at the last `submit`, which a fitness function needs for results
+    /// that come after the script's end.
+    pub submitted_in: Option<NativeCallContextStore>,
+    pub has_ended: bool,
     /// Made at the first call to `history`, and kept up to date from then on.
     pub history: Option<Pop>,
     pub params: BTreeMap<String, Value>,
@@ -119,6 +123,7 @@ impl Host {
         (is_over && self.search.borrow().as_ref().is_some_and(|search| search.pending() > 0)).then(
             || {
                 self.refuel();
+                state.has_ended = true;
                 state.halt.take()
             },
         )

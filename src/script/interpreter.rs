@@ -107,12 +107,11 @@ impl Interpreter {
         self.host.begin(search);
         let main = &self.modules.files[0].1;
         let mut outcome = self.engine.run_ast(main);
-        // What was submitted is paid for. The script's functions are needed for its fitness.
+        // What was submitted is paid for.
         if (outcome.is_ok() || self.host.state.borrow().halt.is_some())
             && let Some(halt) = self.host.revive()
         {
-            let drain = self.engine.compile(DRAIN).expect("it is well formed");
-            outcome = self.engine.run_ast(&drain.merge(&main.clone_functions_only()));
+            outcome = self.engine.run(DRAIN);
             let state = &mut *self.host.state.borrow_mut();
             state.halt = state.halt.take().or(halt);
         }

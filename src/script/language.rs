@@ -41,6 +41,7 @@ pub fn engine() -> Engine {
     strict_comparisons(&mut engine);
     lenient_numbers(&mut engine);
     sorting(&mut engine);
+    strict_filter(&mut engine);
     guards(&mut engine);
     engine
 }
@@ -111,6 +112,24 @@ fn sorting(engine: &mut Engine) {
             sorted(&context, &items, &compare)
         });
     }
+}
+
+/// Stock Rhai takes any answer but `true` for `false`.
+fn strict_filter(engine: &mut Engine) {
+    engine.register_fn(
+        "filter",
+        |context: NativeCallContext, items: Array, test: FnPtr| -> Fallible<Array> {
+            // Rhai's own `map` knows all the ways in which a closure can take an item.
+            let verdicts: Array = context.call_native_fn("map", (items.clone(), test))?;
+            let mut kept = Array::new();
+            for (item, verdict) in items.into_iter().zip(verdicts) {
+                let verdict =
+                    verdict.as_bool().map_err(|_| error!("the test must give true or false"))?;
+                kept.extend(verdict.then_some(item));
+            }
+            Ok(kept)
+        },
+    );
 }
 
 /// A stable merge sort. The standard library's panics when a comparison is not consistent.

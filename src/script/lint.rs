@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use rhai::{AST, ASTNode, BinaryExpr, Engine, Expr, FnCallExpr, Stmt};
+use rhai::{AST, ASTNode, BinaryExpr, Engine, Expr, FnCallExpr, Position, Stmt};
 
 use super::outline::{Body, Import, bodies, definition, imports};
 use super::primitives::Primitive;
@@ -122,7 +122,8 @@ impl Checker<'_> {
             ASTNode::Expr(Expr::FnCall(call, _)) | ASTNode::Stmt(Stmt::FnCall(call, _)) => {
                 findings.note(call, false);
                 match call.op_token {
-                    Some(_) => operator(call),
+                    Some(_) => operator(call)
+                        .and_then(|()| self.negated_power(call, path[path.len() - 1].position())),
                     None if call.namespace.is_empty() => self.call(call, false),
                     None => self.module_call(call),
                 }
@@ -222,6 +223,26 @@ impl Checker<'_> {
             .iter()
             .flatten()
             .any(|body| !body.ast.walk(&mut |path| !path.last().is_some_and(mentions)))
+    }
+
+    /// Rhai reads `-x ** 2` as `(-x) ** 2`, unlike mathematics and Python.
+    fn negated_power(&self, call: &FnCallExpr, operator: Position) -> Result<()> {
+        let file = &self.files[self.index];
+        let base = call.args.first().filter(|base| {
+            call.name == "**" && !matches!(base, Expr::FnCall(inner, _) if inner.args.len() > 1)
+        });
+        let Some(base) =
+            base.map(|base| file.text_at(base.position())).filter(|base| base.starts_with('-'))
+        else {
+            return Ok(());
+        };
+        // The tree has lost the brackets, so the text must tell whether one closes around the sign.
+        let base = &base[..base.len().saturating_sub(file.text_at(operator).len())];
+        if base.matches(')').count() > base.matches('(').count() {
+            return Ok(());
+        }
+        Err(error!("Rhai takes the minus sign before the power, unlike mathematics")
+            .hint("write `-(x ** 2)`, or `(-x) ** 2`"))
     }
 
     fn module_call(&self, call: &FnCallExpr) -> Result<()> {

@@ -5,8 +5,7 @@ use std::num::NonZero;
 
 use crate::Result;
 use crate::evaluator::workers::{self, MAX_WORKERS, Resources};
-use crate::evaluator::{Benchmark, Noise};
-use crate::search::is_test;
+use crate::evaluator::{Benchmark, Noise, is_test};
 
 /// A run's options. Whatever is left out comes from the script's `defaults`.
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]

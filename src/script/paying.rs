@@ -134,9 +134,14 @@ impl Call<'_> {
 
     fn own_fitness(&self, paid: Individual) -> Fallible<f64> {
         let rule = std::mem::replace(&mut self.host.state.borrow_mut().fitness, Fitness::Busy);
+        let stored = Some(self.host.state.borrow())
+            .filter(|state| state.has_ended)
+            .and_then(|state| state.submitted_in.clone());
+        let restored = stored.as_ref().map(|stored| stored.create_context(self.context.engine()));
+        let context = restored.as_ref().unwrap_or(self.context);
         let value = match &rule {
             Fitness::Own(Key::Function(function)) => {
-                function.call_raw(self.context, None, [Dynamic::from(paid)])?
+                function.call_raw(context, None, [Dynamic::from(paid)])?
             }
             Fitness::Own(key) => key.of(self, &Dynamic::from(paid))?.into(),
             Fitness::Default | Fitness::Busy => Dynamic::UNIT,

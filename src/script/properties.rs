@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use rhai::{Dynamic, Engine, EvalAltResult, Position};
+use rhai::{Dynamic, Engine, FuncRegistration};
 
+use super::Fallible;
 use super::call::whole;
 use super::host::Host;
 use super::values::{
     Unseen, as_cell, cell_of, population, position, to_dynamic, to_value, unseen_count,
 };
-use super::{Fallible, diagnose};
 use crate::evaluator::Benchmark;
 use crate::search::{Candidate, Individual, Property, Search};
 use crate::space::{Cell, Genome, Space, Value};
@@ -43,42 +43,64 @@ pub fn register(engine: &mut Engine, host: &Rc<Host>, benchmark: &Benchmark) {
     // Rhai sends the properties that it does not know to the indexer as well.
     indexer::<Candidate>(engine, host);
     indexer::<Individual>(engine, host);
-    let [for_cell, for_individual] = [(); 2].map(|()| host.clone());
-    engine.register_indexer_set(
-        move |candidate: &mut Candidate, gene: Dynamic, value: Dynamic| -> Fallible<()> {
-            let search = for_cell.search()?;
-            let space = search.benchmark().domain().space();
-            let genome = if gene.as_immutable_string_ref().is_ok_and(|name| *name == "genes") {
-                from_genes(space, &value)?
-            } else {
-                // After `cell.ops.len()` Rhai tries to store `ops` back, and ignores only this error.
-                let unwritable = |error| {
-                    EvalAltResult::ErrorIndexingType(diagnose::flatten(&error), Position::NONE)
-                };
-                with_gene(
-                    space,
-                    candidate.cell.genome(),
-                    gene_index(space, &gene).map_err(unwritable)?,
-                    &value,
-                )?
-            };
-            candidate.cell = Cell::new(space, genome);
-            Ok(())
+    // Rhai also stores a property back after a method call on it, as in `x.ops.len()`, even where
+    // `x` is a constant.
+    let setter = || FuncRegistration::new_index_setter().with_purity(true);
+    let [for_cell, for_individual, for_its_cell] = [(); 3].map(|()| host.clone());
+    setter().register_into_engine(engine, move |candidate: &mut Candidate, key: Dynamic, value: Dynamic| -> Fallible<()> {
+        let search = for_cell.search()?;
+        let space = search.benchmark().domain().space();
+        let genome = match gene_index(space, &key) {
+            Ok(gene) => with_gene(space, candidate.cell.genome(), gene, &value)?,
+            Err(_) if key.to_string() == "genes" => from_genes(space, &value)?,
+            Err(error) => {
+                let hint = "set its genes, or change a copy and make a new cell: `let m = c.matrix; … cell(m, c.ops)`";
+                let owner = Dynamic::from(candidate.clone());
+                return Ok(keep(&search, &owner, &key, &value, hint).ok_or(error)??);
+            }
+        };
+        candidate.cell = Cell::new(space, genome);
+        Ok(())
+    });
+    let hint = "change a copy of its cell: `let child = x.cell;`";
+    setter().register_into_engine(
+        engine,
+        move |individual: &mut Individual, key: Dynamic, value: Dynamic| -> Fallible<()> {
+            let kept =
+                keep(&*for_individual.search()?, &Dynamic::from(*individual), &key, &value, hint);
+            Ok(kept.ok_or_else(|| {
+                error!("an individual takes no new properties, such as `{key}`")
+                    .hint("keep your own data in a map")
+            })??)
         },
     );
-    engine.register_set(
-        "cell",
+    let cell_setter = FuncRegistration::new_setter("cell").with_purity(true);
+    cell_setter.register_into_engine(
+        engine,
         move |individual: &mut Individual, changed: Candidate| -> Fallible<()> {
-            if for_individual.search()?.candidate(*individual).cell.genome()
-                != changed.cell.genome()
+            if for_its_cell.search()?.candidate(*individual).cell.genome() != changed.cell.genome()
             {
-                return Err(error!("an individual's cell cannot change")
-                    .hint("take a copy to change: `let child = x.cell;`")
-                    .into());
+                return Err(error!("an individual's cell cannot change").hint(hint).into());
             }
             Ok(())
         },
     );
+}
+
+/// Lets a read-only property be stored back unchanged. `None` if there is no such property.
+fn keep(
+    search: &Search,
+    owner: &Dynamic,
+    key: &Dynamic,
+    value: &Dynamic,
+    hint: &str,
+) -> Option<Result<()>> {
+    let name = key.to_string();
+    if ["cell", "parents"].contains(&&name[..]) {
+        return Some(Ok(()));
+    }
+    let is_same = lookup(search, owner, key).ok()?.to_string() == value.to_string();
+    Some(if is_same { Ok(()) } else { Err(error!("`{name}` cannot be changed").hint(hint)) })
 }
 
 fn getter<T: Clone + 'static>(

@@ -149,8 +149,11 @@ impl Loader {
         folder: Option<&Path>,
     ) -> Result<usize> {
         let index = self.files.len();
-        let file =
-            File { name: name.into(), text: text.replace("\r\n", "\n"), imports: BTreeMap::new() };
+        let file = File {
+            name: name.into(),
+            text: text.replace("\r\n", "\n").replace('\r', "\n"),
+            imports: BTreeMap::new(),
+        };
         let ast = file.compile(&self.engine)?;
         let imports = outline::imports(&ast);
         self.files.push(file);

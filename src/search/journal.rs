@@ -56,11 +56,17 @@ pub(super) struct Past {
     pub settings: Option<Settings>,
     /// Whether the last process saw the trial to its end.
     pub complete: bool,
+    /// Why the last process stopped, if it could say.
+    pub stop: Option<String>,
     /// The length of the whole lines.
     bytes: usize,
 }
 
 impl Past {
+    pub fn has_worked(&self) -> bool {
+        self.results.iter().any(|result| result.1.failure.is_none())
+    }
+
     /// Reads the journal in a trial's folder, if there is one. It may be growing meanwhile.
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(NAME);
@@ -84,7 +90,7 @@ impl Past {
                 }
                 break;
             };
-            past.complete = false;
+            (past.stop, past.complete) = (None, false);
             match (index, entry) {
                 (0, Entry::Journal(VERSION)) => {}
                 (0, Entry::Journal(version)) => {
@@ -111,12 +117,30 @@ impl Past {
                         .ok_or_else(damaged)? = true;
                     past.results.push((ticket, report));
                 }
-                (_, Entry::Stop { complete, .. }) => past.complete = complete,
+                (_, Entry::Stop { reason, complete }) => {
+                    (past.stop, past.complete) = (Some(reason), complete)
+                }
             }
             past.bytes += line.len();
         }
         Ok(past)
     }
+}
+
+fn aside(folder: &Path, number: usize) -> PathBuf {
+    folder.join(format!("failed-start-{number}.jsonl"))
+}
+
+/// How many journals [`set_aside`] has put away in this folder.
+pub(super) fn count_set_aside(folder: &Path) -> usize {
+    (1..).take_while(|&number| aside(folder, number).exists()).count()
+}
+
+/// Keeps the journal under another name, so that the trial starts afresh.
+pub(super) fn set_aside(folder: &Path) -> Result<()> {
+    let path = folder.join(NAME);
+    std::fs::rename(&path, aside(folder, count_set_aside(folder) + 1))
+        .map_err(Error::io("rename", &path))
 }
 
 fn parse(line: &[u8]) -> Option<Entry> {

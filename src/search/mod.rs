@@ -21,7 +21,6 @@ pub use journal::Conditions;
 pub use pareto::{crowding, fronts};
 pub use population::{Individual, Order, Population};
 pub use property::Property;
-pub(crate) use property::is_test;
 pub use results::{Answer, Results, Stop, Trial};
 pub use trace::{Curve, Evaluation, Generation, Improvement, Point, Trace};
 pub use training::{Site, Training};

@@ -217,7 +217,7 @@ impl Population {
         self.mixed =
             self.mixed && self.members.iter().any(|member| member.level != self.members[0].level);
         if self.mixed {
-            return Err(error!("these individuals were trained for different lengths, so they cannot be ranked together")
+            return Err(error!("these individuals were trained for different lengths, so their results cannot be compared")
                 .hint("keep one fidelity, as in `pop.filter(|x| x.epochs == 108 && !x.halfway)`, or rank on purpose with `top(n, |x| x.fitness)`"));
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! What a script may read of a cell or an individual. Test accuracy is withheld here.
 
 use super::{Individual, Search};
-use crate::evaluator::Benchmark;
+use crate::evaluator::{Benchmark, is_test};
 use crate::space::{Cell, Value};
 use crate::{Error, Result};
 
@@ -156,11 +156,4 @@ impl Search {
             _ => domain.identify(cell).map(|id| Value::Int(id as i64)),
         }
     }
-}
-
-/// Whether a metric is measured on the test set, as `test` and a user's `test_loss` are.
-pub fn is_test(metric: &str) -> bool {
-    metric
-        .split(|letter: char| !letter.is_alphabetic())
-        .any(|word| word.eq_ignore_ascii_case("test"))
 }

@@ -208,6 +208,6 @@ impl Search {
 
     /// Ends a search that has failed.
     pub fn abandon(mut self) {
-        _ = self.evaluator.finish("error", false);
+        _ = self.evaluator.finish(super::training::ERROR, false);
     }
 }

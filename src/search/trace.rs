@@ -250,6 +250,11 @@ impl Search {
 
     /// Keeps a value of the script's own.
     pub fn record(&mut self, name: &str, value: f64) -> Result<()> {
+        // A failed training has no numbers, and must not end a search.
+        if !value.is_finite() && self.benchmark.program().is_some() {
+            self.note(format!("values of `{name}` that are not finite were not recorded"));
+            return Ok(());
+        }
         if !value.is_finite() {
             bail!("the value to record as `{name}` is {value}, not a finite number");
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::journal::{Conditions, Entry, Past, Request, Writer};
+use super::journal::{self, Conditions, Entry, Past, Request, Writer};
 use crate::evaluator::workers::{
     self, Finished, LOG, Monitor, Pool, Program, Report, Resources, Settings, Verdict,
 };
@@ -15,6 +15,8 @@ use crate::{Error, Result};
 /// The failures in a row that suspend a run: before anything has worked, and after.
 const FAILURES_AT_FIRST: usize = 5;
 const FAILURES_LATER: usize = 25;
+/// The journal's reason for a stop that was not meant.
+pub(super) const ERROR: &str = "error";
 
 /// Where a run that really trains keeps its journals, and who watches its workers.
 #[derive(Clone)]
@@ -67,6 +69,8 @@ pub struct Training {
     ready: BTreeSet<u32>,
     metrics: Vec<String>,
     has_worked: bool,
+    /// The failures that suspend the run while nothing has worked.
+    patience: usize,
 }
 
 impl Training {
@@ -86,7 +90,16 @@ impl Training {
         program.settings.extend(settings.clone());
         let folder =
             std::path::absolute(site.trial(seed)).map_err(Error::io("open", &site.folder))?;
-        let past = Past::read(&folder)?;
+        let mut past = Past::read(&folder)?;
+        // Failures of a command that never worked say nothing about their cells, so they are not charged.
+        if site.monitor.is_some()
+            && past.stop.as_deref() == Some(ERROR)
+            && !past.has_worked()
+            && !past.results.is_empty()
+        {
+            journal::set_aside(&folder)?;
+            past = Past::default();
+        }
         if let Some(old) = past
             .settings
             .as_ref()
@@ -120,7 +133,9 @@ impl Training {
         let training = Self {
             live: live.transpose()?,
             metrics: benchmark.metrics().into(),
-            has_worked: past.results.iter().any(|result| result.1.failure.is_none()),
+            has_worked: past.has_worked(),
+            // Doubled at each new start, in case most cells do fail.
+            patience: FAILURES_AT_FIRST << journal::count_set_aside(&folder).min(20),
             benchmark,
             program,
             folder,
@@ -156,14 +171,14 @@ impl Training {
         live.waiting.drain(..).try_for_each(|request| pool.submit(request))
     }
 
-    /// Journals the evaluations that have ended, after a short wait. False if the run must stop.
-    fn collect(&mut self) -> Result<bool> {
-        self.dispatch()?;
+    /// Journals the evaluations that have ended, with `wait` after a moment's wait. False if the run
+    /// must stop.
+    fn collect(&mut self, wait: bool) -> Result<bool> {
         let Some(Live { pool: Some(pool), journal, monitor, started, .. }) = &mut self.live else {
             return Ok(false);
         };
         let (stopping, before, mut fault) = (monitor.should_stop(), self.results.len(), None);
-        for Finished { ticket, verdict } in pool.finished() {
+        for Finished { ticket, verdict } in pool.finished(wait) {
             let explain = |verdict: &Verdict| {
                 let (why, log) = (
                     verdict.report.failure.as_ref()?,
@@ -193,7 +208,11 @@ impl Training {
                 monitor.warn(failure.message());
                 let at = started.partition_point(|job| job.0 < ticket);
                 started[at].1 = Some(failure);
-                fault = fault.or(too_many_failures(started, at, self.has_worked));
+                fault = fault.or(too_many_failures(
+                    started,
+                    at,
+                    (!self.has_worked).then_some(self.patience),
+                ));
             }
             journal.add(&Entry::Result { ticket, report: report.clone() });
             self.results.push((ticket, report));
@@ -214,16 +233,17 @@ fn evaluation_folder(trial: &Path, ticket: u32) -> PathBuf {
 }
 
 /// Counts in the order of submission, since failures that are quick would crowd the order of arrival.
+/// `patience` is given while nothing has worked.
 fn too_many_failures(
     started: &[(u32, Option<Error>)],
     at: usize,
-    has_worked: bool,
+    patience: Option<usize>,
 ) -> Option<Error> {
     let has_failed = |job: &&(u32, Option<Error>)| job.1.is_some();
     let before = started[..at].iter().rev().take_while(has_failed).count();
     let count = before + started[at..].iter().take_while(has_failed).count();
     let failure = started[at].1.clone()?;
-    if !has_worked && before == at && count >= FAILURES_AT_FIRST {
+    if before == at && patience.is_some_and(|patience| count >= patience) {
         return Some(failure.within(format_args!("the command has never worked in {count} tries")));
     }
     (count >= FAILURES_LATER)
@@ -265,6 +285,7 @@ impl Evaluator for Training {
                     live.journal.add(&Entry::Submit(request));
                     live.journal.write()?;
                     self.dispatch()?;
+                    self.collect(false)?;
                 }
             }
             (None, None) => {}
@@ -278,7 +299,7 @@ impl Evaluator for Training {
                 ticket.map_or(self.ready.first().copied(), |ticket| self.places[ticket as usize]);
             match place {
                 Some(place) => break place,
-                None if self.collect()? => {}
+                None if self.dispatch().and_then(|()| self.collect(true))? => {}
                 None => return Ok(None),
             }
         };
@@ -335,12 +356,16 @@ impl Evaluator for Training {
                 self.replayed.len()
             );
         }
+        // What has ended is kept, though the script never came to ask for it.
+        self.live.iter_mut().flat_map(|live| &mut live.pool).for_each(Pool::close);
+        _ = self.collect(false);
         let Some(mut live) = self.live.take() else { return Ok(()) };
-        live.pool = None;
-        live.journal.add(&Entry::Stop { reason: reason.into(), complete });
-        live.journal.commit()?;
         let failure =
             live.started.into_iter().find_map(|job| job.1).filter(|_| complete && !self.has_worked);
+        let (reason, complete) =
+            if failure.is_some() { (ERROR, false) } else { (reason, complete) };
+        live.journal.add(&Entry::Stop { reason: reason.into(), complete });
+        live.journal.commit()?;
         failure.map_or(Ok(()), |failure| Err(failure.within("the command never worked")))
     }
 }

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 /// The most genes in a space.
 const MAX_GENES: usize = 1_000;
 /// Names that cells and individuals use for something else.
-const TAKEN: [&str; 5] = ["cell", "genes", "fitness", "parents", "failed"];
+const TAKEN: [&str; 6] = ["cell", "genes", "fitness", "parents", "failed", "time"];
 
 /// What a space's genes mean. Each method gets the values of all genes.
 pub trait Design: Send + Sync {

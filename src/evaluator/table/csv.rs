@@ -8,7 +8,7 @@ use super::builder::Builder;
 use super::gene_columns::GeneColumns;
 use super::sheet::{Sheet, from_percent, plain_name};
 use super::{ACCURACIES, STANDARD, Table};
-use crate::evaluator::{Fidelity, Source};
+use crate::evaluator::{Fidelity, Source, is_test};
 use crate::space::{self, Space, nasbench101};
 use crate::{Error, Result};
 
@@ -127,6 +127,7 @@ fn parse(path: &Path, layout: &Layout) -> Result<Table> {
     let space = match cells {
         Cells::NasBench101 { space, .. } | Cells::NasBench201 { space, .. } => space,
         Cells::Genes(columns) => {
+            reading.extend(columns.doubts()?);
             let (space, ids) = columns.finish(&path.display().to_string())?;
             rows.iter_mut().for_each(|row| row.id = ids[row.id as usize]);
             Arc::new(space)
@@ -223,7 +224,9 @@ impl Cells {
             }
             (listed, ..) => {
                 let is_gene = |name: &&String| {
-                    !LABELS.contains(&&name[..]) && !STANDARD.contains(&without_halfway(name))
+                    !LABELS.contains(&&name[..])
+                        && !STANDARD.contains(&without_halfway(name))
+                        && !is_test(name)
                 };
                 let genes = listed.clone().unwrap_or_else(|| {
                     let genes: Vec<String> = names.iter().filter(is_gene).cloned().collect();

@@ -74,6 +74,30 @@ impl GeneColumns {
         (*self.cells.entry(cell.collect()).or_insert(next)).into()
     }
 
+    /// Notes on words among numbers, which may be meant, as `auto` is, or be a row of totals.
+    pub fn doubts(&self) -> Result<Vec<String>> {
+        let mut notes = Vec::new();
+        for GeneColumn { name, values, .. } in &self.columns {
+            let mut words = Vec::from_iter(
+                values.iter().filter(|value| value.number().is_none()).map(Value::to_string),
+            );
+            words.sort_by_key(|word| word.to_lowercase());
+            if let Some([one, other]) =
+                words.array_windows().find(|[a, b]| a != b && a.to_lowercase() == b.to_lowercase())
+            {
+                return Err(error!("the column `{name}` has both `{one}` and `{other}`")
+                    .hint("spell one value in one way"));
+            }
+            if (1..values.len()).contains(&words.len()) {
+                notes.push(format!(
+                    "the gene {name} has text among its numbers, such as \"{}\"",
+                    words[0]
+                ));
+            }
+        }
+        Ok(notes)
+    }
+
     /// The space, which does not depend on the order of the rows, and the identity for each number.
     pub fn finish(self, name: &str) -> Result<(GeneSpace, Vec<u64>)> {
         let (mut genes, mut codes) = (Vec::new(), Vec::new());

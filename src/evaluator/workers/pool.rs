@@ -18,8 +18,9 @@ use crate::{Error, Result};
 const TICK: Duration = Duration::from_millis(50);
 /// The attempts at an evaluation whose worker is lost or killed.
 const ATTEMPTS: usize = 4;
-/// Hang-up, interrupt, kill and terminate: signals that come from outside the program.
-const KILLED: [i32; 4] = [-1, -2, -9, -15];
+/// Hang-up, interrupt, kill and terminate, which come from outside the program: as signals, and
+/// as the statuses with which a shell reports them.
+const KILLED: [i32; 8] = [-1, -2, -9, -15, 129, 130, 137, 143];
 
 /// The end of one evaluation.
 pub struct Finished {
@@ -46,7 +47,7 @@ struct Shared {
     closed: AtomicBool,
 }
 
-/// Dropping it ends every evaluation, and waits until their processes are gone.
+/// The workers of one trial.
 pub struct Pool {
     shared: Arc<Shared>,
     queue: Option<Sender<Request>>,
@@ -105,20 +106,25 @@ impl Pool {
         Ok(())
     }
 
-    /// The evaluations that have ended, after a short wait for the first.
-    pub fn finished(&mut self) -> Vec<Finished> {
-        let first = self.results.1.recv_timeout(TICK).ok();
+    /// The evaluations that have ended. With `wait`, it waits a moment for the first.
+    pub fn finished(&mut self, wait: bool) -> Vec<Finished> {
+        let first = wait.then(|| self.results.1.recv_timeout(TICK).ok()).flatten();
         let finished = Vec::from_iter(first.into_iter().chain(self.results.1.try_iter()));
         self.outstanding -= finished.len();
         finished
+    }
+
+    /// Ends every evaluation that is still running, and waits until their processes are gone.
+    pub fn close(&mut self) {
+        self.shared.closed.store(true, Ordering::Relaxed);
+        self.queue = None;
+        self.threads.drain(..).for_each(|thread| _ = thread.join());
     }
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        self.shared.closed.store(true, Ordering::Relaxed);
-        self.queue = None;
-        self.threads.drain(..).for_each(|thread| _ = thread.join());
+        self.close();
     }
 }
 
@@ -158,6 +164,8 @@ impl Shared {
             };
             let trouble = match ending {
                 Ending::Cancelled => break,
+                // A shutdown signals every process, and that is no failure of the cell.
+                Ending::Exited(status) if status != 0 && self.is_closed() => break,
                 Ending::Lost(why) if attempt == ATTEMPTS => {
                     bail!("evaluation {ticket} lost its worker {ATTEMPTS} times: {why}")
                 }
@@ -170,14 +178,14 @@ impl Shared {
                 Ending::Exited(status) if KILLED.contains(&status) && attempt < ATTEMPTS => {
                     self.monitor.warn(&format!(
                         "evaluation {ticket} was killed by signal {}, and starts again",
-                        -status
+                        status.abs() % 128
                     ));
                     continue;
                 }
                 // Killed each time, the cell itself is the likely cause, and must not block the run.
                 Ending::Exited(status) if KILLED.contains(&status) => Some(format!(
                     "it was killed {ATTEMPTS} times, by signal {}; it may need too much memory",
-                    -status
+                    status.abs() % 128
                 )),
                 Ending::Exited(0) => None,
                 Ending::Exited(status @ ..0) => Some(format!("it crashed with signal {}", -status)),

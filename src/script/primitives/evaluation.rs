@@ -5,7 +5,7 @@ use rhai::{Dynamic, Map};
 use super::Primitive;
 use crate::script::Fallible;
 use crate::script::call::{Batch, Call};
-use crate::script::host::Fitness;
+use crate::script::host::{Fitness, State};
 use crate::script::key::Key;
 use crate::script::paying::Terms;
 use crate::script::values::{Pop, array, population};
@@ -115,6 +115,11 @@ fn submit(call: &Call) -> Fallible {
         (call.arg(0).cells()?.into_vec(), terms(call, &["epochs", "halfway"])?);
     let mut search = call.spender()?;
     cells.iter().try_for_each(|candidate| search.check(&candidate.cell, level))?;
+    if let state @ State { fitness: Fitness::Own(Key::Function(_)), .. } =
+        &mut *call.host.state.borrow_mut()
+    {
+        state.submitted_in = Some(call.context.store_data());
+    }
     for candidate in cells {
         if let Some(reason) = search.spent() {
             return Err(call.stop(reason));
@@ -169,9 +174,7 @@ fn fitness(call: &Call) -> Fallible {
     }
     if let Key::Named(name, sign) = &key {
         let objective = search.benchmark().objective();
-        let is_objective = *name == objective.metric
-            || name == "validation" && search.benchmark().table().is_none();
-        if is_objective && (*sign > 0.0) == objective.maximize {
+        if *name == objective.metric && (*sign > 0.0) == objective.maximize {
             return Ok(Dynamic::UNIT);
         }
     }

@@ -133,7 +133,13 @@ fn generation(call: &Call) -> Fallible {
 }
 
 fn record(call: &Call) -> Fallible {
-    let value = call.arg(1).value.as_bool().map(f64::from).or_else(|_| call.arg(1).number())?;
+    let value = call
+        .arg(1)
+        .value
+        .as_bool()
+        .map(f64::from)
+        .or_else(|_| call.arg(1).value.as_float())
+        .or_else(|_| call.arg(1).number())?;
     call.host.charge(16);
     call.host.search()?.record(&call.arg(0).text()?, value)?;
     Ok(Dynamic::UNIT)

@@ -128,7 +128,7 @@ fn random(call: &Call) -> Fallible {
 }
 
 /// Refuses to rank individuals of several fidelities by a metric. A function does it on purpose.
-fn check_comparable(items: Arg, key: &Key) -> Fallible<()> {
+pub fn check_comparable(items: Arg, key: &Key) -> Fallible<()> {
     let are_individuals = items.value.is::<Pop>()
         || items
             .value

@@ -1,8 +1,10 @@
 //! Summaries of a population or an array.
 
 use super::Primitive;
+use super::selection::check_comparable;
 use crate::script::Fallible;
 use crate::script::call::Call;
+use crate::script::key::Key;
 use crate::search::statistics;
 
 pub const PRIMITIVES: &[Primitive] = &[
@@ -46,7 +48,12 @@ pub const PRIMITIVES: &[Primitive] = &[
 ];
 
 fn summarise(call: &Call, summary: fn(&mut [f64]) -> Option<f64>) -> Fallible {
-    let mut values = call.arg(0).numbers(&call.key(1)?)?;
+    let key = call.key(1)?;
+    // Costs add up across fidelities, but results do not.
+    if !matches!(&key, Key::Named(name, _) if name != "fitness" && name != "validation") {
+        check_comparable(call.arg(0), &key)?;
+    }
+    let mut values = call.arg(0).numbers(&key)?;
     let all = values.len();
     values.retain(|value| !value.is_nan());
     let count = values.len();
