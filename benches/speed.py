@@ -151,8 +151,18 @@ def workers(_: argparse.Namespace) -> None:
 def resume(_: argparse.Namespace) -> None:
     on = problem("quick", f"{SEED}; {REPORT}")
     call(OURS, f"run async_evolution {on} --workers 16 --evals 100000 --out long", one_core=False)
-    (seconds,) = medians(lambda: call(OURS, "resume long", one_core=False).seconds)
-    print(f"resuming 100,000 evaluations, with the report: {seconds:.2f} s")
+    time_resuming()
+
+
+def time_resuming() -> None:
+    problem("quick", f"touch began; {SEED}; {REPORT}")
+    delays, totals = [], []
+    for more in range(1, ROUNDS + 1):
+        start = time.time()
+        totals.append(call(OURS, f"resume long --evals {100_000 + more}", one_core=False).seconds)
+        delays.append(Path("began").stat().st_mtime - start)
+    delay, total = map(statistics.median, (delays, totals))
+    print(f"after 100,000 evaluations, the next starts in {delay:.2f} s; report: {total:.2f} s")
 
 
 def main() -> None:

@@ -60,6 +60,7 @@ pub fn execute(args: Args) -> Result<()> {
     if script.is_some() && plans.iter().any(|plan| plan.script != plans[0].script) {
         return Err(Error::new("--script cannot replace the several scripts of this folder"));
     }
+    let mut may_differ = script.is_some();
     for Plan { script: stored, options, .. } in &mut plans {
         if args.evals.zip(options.evals).is_some_and(|(new, old)| new < old)
             || args.time.zip(options.time).is_some_and(|(new, old)| new < old)
@@ -67,6 +68,9 @@ pub fn execute(args: Args) -> Result<()> {
             return Err(Error::new("the budget can grow, but not shrink"));
         }
         if args.evals.is_some() || args.time.is_some() {
+            // A limit of a new kind may lie below what is spent already.
+            may_differ |= args.evals.is_some() && options.evals.is_none()
+                || args.time.is_some() && options.time.is_none();
             (options.evals, options.time) = (args.evals, args.time);
         }
         if args.local {
@@ -86,7 +90,7 @@ pub fn execute(args: Args) -> Result<()> {
             .hint("run that script with a new --out"));
     }
     // The folder keeps its old plan unless the new one repeats the journal.
-    if really_train(&runs) && (script.is_some() || args.evals.is_some() || args.time.is_some()) {
+    if really_train(&runs) && may_differ {
         replay(folder.path(), &runs)?;
     }
     folder.write_manifest(&runs)?;
