@@ -7,4 +7,9 @@ let nature = #{
     units: 512, frame: 84,
 };
 let net = param("net", "nature");
-evaluate(cell(if net == "nature" { nature } else { net }));
+if net == "nature" {
+    // One low rate for all of its layers makes the time to the threshold steadier.
+    defaults(#{ train: #{ learning_rate: 5e-4, full_rate_inputs: 1e9 } });
+    net = nature;
+}
+evaluate(cell(net));

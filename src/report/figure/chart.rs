@@ -144,9 +144,10 @@ impl Chart {
             g clip-path={ "url(#" (id) ")" } {
                 @for (series, style) in styled() {
                     @if !series.dots.is_empty() {
+                        @let (opacity, size) = if series.dots.len() < 100 { (0.8, 6) } else { (0.3, 3) };
                         @let dots = series.dots.iter().map(place).filter(inside);
                         path d=(String::from_iter(dots.map(|dot| through([dot]) + "h.1")))
-                            stroke=(FAINT) stroke-opacity="0.3" stroke-width="3" stroke-linecap="round" {}
+                            stroke=(FAINT) stroke-opacity=(opacity) stroke-width=(size) stroke-linecap="round" {}
                     }
                     @for thread in &series.threads {
                         path d=(through(thread.iter().map(place))) fill="none" stroke=(FAINT)

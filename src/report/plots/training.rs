@@ -40,7 +40,9 @@ impl Plots<'_> {
             let points =
                 || named().flat_map(|curves| curves.others.iter().flatten().chain(&curves.best));
             let x = Axis::new("steps of training", points().map(|point| point[0]));
-            let y = Axis::new(name, points().map(|point| point[1]));
+            let plays = self.comparison.variants.iter().any(|it| !it.trainings.scores.is_empty());
+            let title = if plays && name == "curve" { "training score" } else { name };
+            let y = Axis::new(title, points().map(|point| point[1]));
             let [shown, found] =
                 [named().map(|it| it.others.len()).sum(), named().map(|it| it.count).sum()];
             let note = format!(
