@@ -148,6 +148,37 @@ fn a_function_may_not_capture_a_primitive() {
 }
 
 #[test]
+fn a_scripts_function_never_serves_the_standard_library() {
+    let script = r#"
+        import "std/ea" as ea;
+        fn min(a, b) { "own min" }
+        fn check(a, b) { throw "captured" }
+        fn keys() { throw "captured" }
+        print(min(1, 2));
+        ea::evolve(|pop, n| pop.best(n), |pop, n| pop.drop(pop.worst(n)), #{ size: 10 });"#;
+    let (results, lines) = try_run(script, Options::default()).unwrap();
+    assert_eq!((results.trials[0].evals, &lines[..]), (1000, &["own min".to_owned()][..]));
+}
+
+#[test]
+fn a_function_named_like_any_primitive_works_or_clashes_as_it_always_did() {
+    let mut clashes = 0;
+    for name in nasrhai::script::Primitive::all().map(|primitive| primitive.name()) {
+        let script = format!(
+            "fn {name}(x) {{ x + 1 }} let m = #{{ {name}: |x| x + 2 }}; print({name}(1) + m.{name}(1));"
+        );
+        match try_run(&script, Options::default()) {
+            Ok((_, lines)) => assert_eq!(lines, ["5"], "{name}"),
+            Err(error) => {
+                assert_mentions(error.message(), &["clashes"]);
+                clashes += 1;
+            }
+        }
+    }
+    assert_eq!(clashes, 57, "a new primitive must not take a name away from scripts");
+}
+
+#[test]
 fn a_function_that_reads_a_top_level_variable_is_told_what_to_do() {
     fails(
         "let size = 5; fn grow() { sample(size) } grow();",

@@ -8,7 +8,7 @@ use rhai::{AST, Dynamic, Engine, EvalAltResult, Module, ModuleResolver, Position
 
 use super::host::{Defaults, Event, Halt, Host, Setup, State};
 use super::source::{File, Script};
-use super::{Fallible, diagnose, language, primitives, properties, values};
+use super::{Fallible, diagnose, language, primitives, properties, shield, values};
 use crate::Result;
 use crate::evaluator::Benchmark;
 use crate::search::{Search, Stop, Trial};
@@ -58,8 +58,11 @@ impl Interpreter {
     /// Without a benchmark it can only [`Interpreter::probe`].
     pub fn new(script: &Script, benchmark: Option<&Benchmark>, setup: Setup) -> Result<Self> {
         let mut engine = language::engine();
-        let files = script.files.iter().map(|file| Ok((file.clone(), file.compile(&engine)?)));
-        let modules = Modules { files: files.collect::<Result<_>>()?, imported: Rc::default() };
+        let asts = script.files.iter().map(|file| file.compile(&engine));
+        let mut asts: Vec<AST> = asts.collect::<Result<_>>()?;
+        shield::protect(&mut engine, &script.files, &mut asts)?;
+        let files = script.files.iter().cloned().zip(asts).collect();
+        let modules = Modules { files, imported: Rc::default() };
         let host = Rc::new(Host::new(setup));
         values::register(&mut engine, &host);
         primitives::register(&mut engine, &host);

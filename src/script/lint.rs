@@ -7,6 +7,7 @@ use rhai::{AST, ASTNode, BinaryExpr, Engine, Expr, FnCallExpr, Position, Stmt};
 
 use super::outline::{Body, Import, bodies, definition, imports};
 use super::primitives::Primitive;
+use super::shield::is_standard;
 use super::source::File;
 use crate::error::closest;
 use crate::{Error, Result};
@@ -43,6 +44,10 @@ const RESERVED: [&str; 28] = [
     "submit",
     "workers",
 ];
+/// The other primitives whose calls with a dot a script's function may not capture. This list is
+/// closed too: a script's function simply replaces any later primitive.
+const GUARDED: &str = "chance check copy crowding distance distinct fronts genes mean median pareto \
+                       progress rand rand_int rand_normal recommend sd shuffled sum top with_gene";
 /// Functions that Rhai handles itself, outside its packages.
 const KEYWORDS: [&str; 7] =
     ["Fn", "call", "curry", "type_of", "is_def_var", "is_def_fn", "is_shared"];
@@ -111,9 +116,10 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    /// The functions that this file can call: its own, and the main script's.
+    /// The functions that this file can call: its own and, outside `std`, the main script's.
     fn functions(&self) -> impl Iterator<Item = &Body> {
-        let main = if self.index == 0 { &[][..] } else { &self.bodies[0] };
+        let stands_alone = self.index == 0 || is_standard(self.files, self.index);
+        let main = if stands_alone { &[][..] } else { &self.bodies[0] };
         self.bodies[self.index].iter().chain(main)
     }
 
@@ -163,7 +169,8 @@ impl Checker<'_> {
         let built_in = || (self.built_in)().contains(name);
         // As a method, a script's function gets the receiver as `this` and not as an argument.
         if let Some(own) = self.functions().find(|own| own.is(name) && own.params.len() == arity) {
-            let captures = is_method && !own.uses_this() && (primitive.is_some() || built_in());
+            let is_guarded = RESERVED.into_iter().chain(GUARDED.split(' ')).any(|old| old == name);
+            let captures = is_method && !own.uses_this() && (is_guarded || built_in());
             return if captures { Err(clash(name)) } else { Ok(()) };
         }
         let arity = arity + usize::from(is_method);

@@ -15,6 +15,7 @@ mod primitives;
 mod properties;
 mod queue;
 mod run;
+mod shield;
 mod source;
 mod values;
 
