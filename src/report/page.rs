@@ -4,7 +4,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::comparison::Comparison;
 use super::figure::Figure;
-use super::plots::{RECORD_FIGURES, recorded};
+use super::plots::{PLOTTED_VARIANTS, RECORD_FIGURES, recorded};
 use super::units::printable;
 use super::wording::Table;
 use crate::evaluator::Source;
@@ -94,6 +94,9 @@ fn details(comparison: &Comparison, omissions: &[String]) -> Markup {
                     @for omission in omissions { " " (omission) }
                     @if recorded(comparison).len() > RECORD_FIGURES {
                         " Only the first " (RECORD_FIGURES) " recorded names have a figure; curves.csv has all."
+                    }
+                    @if variants.iter().filter(|variant| !variant.plots.is_empty()).count() > PLOTTED_VARIANTS {
+                        " Scripts' own figures are drawn for the first " (PLOTTED_VARIANTS) " variants that have any; results.json has all."
                     }
                 }
             }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::curve::{Along, Curve, curves};
 use super::trainings::Trainings;
+use crate::search::plot::Plot;
 use crate::search::{Results, Trace, Trial, fronts};
 use crate::space::Diagram;
 
@@ -26,6 +27,9 @@ pub struct Variant {
     pub cells: Cells,
     #[serde(default)]
     pub trainings: Trainings,
+    /// The figures that the script drew in its first trial.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plots: Vec<Plot>,
     /// The drawing of [`Results::fittest`].
     pub diagram: Diagram,
 }
@@ -87,6 +91,7 @@ impl Variant {
                 .next()
                 .map(|first| Trainings::of(first, runs))
                 .unwrap_or_default(),
+            plots: traces(results).next().map(|first| first.plots.clone()).unwrap_or_default(),
             diagram: Diagram::default(),
         };
         if let Some((_, answer)) = results.fittest() {

@@ -55,6 +55,8 @@ pub struct State {
     /// that come after the script's end.
     pub submitted_in: Option<NativeCallContextStore>,
     pub has_ended: bool,
+    /// Whether `plot` is reading its data, which it does only for a report.
+    pub is_plotting: bool,
     /// Made at the first call to `history`, and kept up to date from then on.
     pub history: Option<Pop>,
     pub params: BTreeMap<String, Value>,

@@ -28,6 +28,9 @@ impl Call<'_> {
         if matches!(self.host.state.borrow().fitness, Fitness::Busy) {
             bail!("the fitness function cannot {}", self.primitive.name());
         }
+        if self.host.state.borrow().is_plotting {
+            bail!("a function given to `plot` cannot {}", self.primitive.name());
+        }
         self.host.search()
     }
 

@@ -178,6 +178,7 @@ impl Run {
             allow_test: options.allow_test,
             trace: options.trace,
             traced_evaluations,
+            plots: options.trace && trial == 0,
         };
         Ok(Search::new(benchmark.clone(), evaluator, earlier, settings, seed))
     }

@@ -3,6 +3,7 @@
 mod budget;
 mod journal;
 mod pareto;
+pub mod plot;
 mod population;
 mod property;
 mod results;
@@ -40,6 +41,8 @@ pub struct Settings {
     pub trace: bool,
     /// How many evaluations, from the first on, that trace lists one by one.
     pub traced_evaluations: usize,
+    /// Whether that trace has the script's figures.
+    pub plots: bool,
 }
 
 /// A cell, and the evaluations that it was bred from.

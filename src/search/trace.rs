@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSetExt;
 use serde::{Deserialize, Serialize};
 
+use super::plot::Plot;
 use super::statistics::{mean, median};
 use super::{Individual, Population, Search};
 use crate::Result;
@@ -31,6 +32,9 @@ pub struct Trace {
     pub curves: Vec<Curve>,
     /// Whether fitness is the script's own, and so cannot be compared with another script's.
     pub custom_fitness: bool,
+    /// The script's figures, in a run's first trial.
+    #[serde(default)]
+    pub plots: Vec<Plot>,
 }
 
 /// The answer from some evaluation on.

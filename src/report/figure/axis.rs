@@ -1,5 +1,7 @@
 //! An axis: its range, and round numbers to mark along it.
 
+use super::text;
+
 #[derive(Debug, Clone)]
 pub struct Axis {
     pub title: String,
@@ -7,6 +9,8 @@ pub struct Axis {
     ends: [f64; 2],
     logarithmic: bool,
     whole: bool,
+    /// What stands at 0, 1, 2 and so on, in place of numbers.
+    names: Vec<String>,
 }
 
 impl Axis {
@@ -25,12 +29,31 @@ impl Axis {
             ends: [low - room, high + room],
             logarithmic: false,
             whole: false,
+            names: Vec::new(),
         }
     }
 
     /// Holds the positive ones among the values.
     pub fn logarithmic(title: impl Into<String>, values: impl IntoIterator<Item = f64>) -> Self {
         Self { logarithmic: true, ..Self::new(title, values.into_iter().map(f64::log10)) }
+    }
+
+    /// With these names at 0, 1, 2 and so on.
+    pub fn named(title: impl Into<String>, names: &[String]) -> Self {
+        Self { names: names.into(), ..Self::new(title, [-0.6, names.len() as f64 - 0.4]) }
+    }
+
+    /// The marks along an axis `length` pixels long, each with its share, its text and the room for that.
+    pub fn marks(&self, length: f64) -> Vec<(f64, String, f64)> {
+        if self.names.is_empty() {
+            let ticks = self.ticks((length / 64.0).max(4.0) as usize).into_iter();
+            return ticks.map(|(share, text)| (share, text, length)).collect();
+        }
+        // Crowded names are shortened to a point, and past that only some are written.
+        let each = length * (self.share(1.0) - self.share(0.0));
+        let stride = ((text::widest(&self.names).min(40.0) + 6.0) / each).ceil().max(1.0);
+        let shown = self.names.iter().enumerate().step_by(stride as usize);
+        shown.map(|(at, name)| (self.share(at as f64), name.clone(), each * stride - 4.0)).collect()
     }
 
     /// Marked at whole numbers only.

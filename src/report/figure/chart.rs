@@ -1,4 +1,4 @@
-//! Lines with bands, in one or more panels that share their axes.
+//! Lines with bands, dots or bars, in one or more panels that share their axes.
 
 use maud::{Markup, html};
 
@@ -14,6 +14,10 @@ pub enum Line {
     Steps,
     /// Likewise, with a marker on every point.
     MarkedSteps,
+    /// Markers alone.
+    Dots,
+    /// A bar from zero to each point, as wide as this along the horizontal axis.
+    Bars { width: f64, opacity: f64 },
 }
 
 #[derive(Default)]
@@ -53,6 +57,8 @@ const GAP: f64 = 22.0;
 const KEY_WIDTH: f64 = 38.0;
 /// The markers on a line that does not mark every point.
 const MARKERS: usize = 5;
+/// The most dots of a series that are drawn as markers. More are drawn small and faint, and behind.
+const MARKED_DOTS: usize = 100;
 
 impl Chart {
     /// `name` must differ from that of every other chart on a page.
@@ -79,7 +85,7 @@ impl Chart {
         let (mut marks, mut top) = (Vec::new(), 8.0);
         for (row, panels) in self.panels.chunks(columns).enumerate() {
             if row == 0 || !one_legend {
-                marks.push(legend(&labels(&panels[0]), left, &mut top));
+                marks.push(legend(&panels[0].series, left, &mut top));
             }
             top += if panels[0].title.is_empty() { 0.0 } else { 20.0 };
             for (column, panel) in panels.iter().enumerate() {
@@ -108,10 +114,10 @@ impl Chart {
                 (rule([left, y], [right, y], RULE))
                 @if numbered { (Text::new(number, left - 6.0, y + 4.0).size(11.0).ending()) }
             }
-            @for (share, number) in self.x.ticks((width / 64.0).max(4.0) as usize) {
+            @for (share, number, room) in self.x.marks(width) {
                 @let x = left + share * width;
                 (rule([x, bottom], [x, bottom + 4.0], INK))
-                (Text::new(&number, x, bottom + 16.0).size(11.0).centred())
+                (Text::new(&number, x, bottom + 16.0).size(11.0).centred().within(room))
             }
             path d=(through([[left, top], [left, bottom], [right, bottom]])) fill="none" stroke=(INK) {}
         }
@@ -145,9 +151,7 @@ impl Chart {
                 @for (series, style) in styled() {
                     @if !series.dots.is_empty() {
                         @let (opacity, size) = if series.dots.len() < 100 { (0.8, 6) } else { (0.3, 3) };
-                        @let dots = series.dots.iter().map(place).filter(inside);
-                        path d=(String::from_iter(dots.map(|dot| through([dot]) + "h.1")))
-                            stroke=(FAINT) stroke-opacity=(opacity) stroke-width=(size) stroke-linecap="round" {}
+                        (dots(series.dots.iter().map(place).filter(inside), FAINT, opacity, size))
                     }
                     @for thread in &series.threads {
                         path d=(through(thread.iter().map(place))) fill="none" stroke=(FAINT)
@@ -161,7 +165,23 @@ impl Chart {
                             stroke=[(series.points.len() == 1).then_some(style.colour)] {}
                     }
                 }
-                @for (series, style) in styled() { (style.line(&through(course(series, 0.0)))) }
+                @for (series, style) in styled() {
+                    @match series.line {
+                        Line::Dots => {
+                            @if series.points.len() > MARKED_DOTS {
+                                (dots(series.points.iter().map(|&(x, y, _)| place(&[x, y])), style.colour, 0.45, 4))
+                            }
+                        }
+                        Line::Bars { width, opacity } => {
+                            @let bar = |&(x, y, _): &(f64, f64, _)| {
+                                let corners = [[-0.5, 0.0], [-0.5, y], [0.5, y], [0.5, 0.0]];
+                                through(corners.map(|[side, y]| place(&[x + side * width, y])))
+                            };
+                            (style.area(&String::from_iter(series.points.iter().map(bar)), opacity))
+                        }
+                        _ => (style.line(&through(course(series, 0.0)))),
+                    }
+                }
             }
             @for (index, (series, style)) in styled().enumerate() {
                 @let marked = marked(series, index, panel.series.len());
@@ -171,11 +191,22 @@ impl Chart {
     }
 }
 
+fn dots(places: impl Iterator<Item = [f64; 2]>, colour: &str, opacity: f64, size: u8) -> Markup {
+    html! {
+        path d=(String::from_iter(places.map(|dot| through([dot]) + "h.1")))
+            stroke=(colour) stroke-opacity=(opacity) stroke-width=(size) stroke-linecap="round" {}
+    }
+}
+
 /// The points that get a marker. Those of a panel's series take turns, so that none hides another.
 fn marked(series: &Series, index: usize, among: usize) -> Vec<[f64; 2]> {
     let points = Vec::from_iter(series.points.iter().map(|&(x, y, _)| [x, y]));
-    if series.line == Line::MarkedSteps || points.len() <= MARKERS {
-        return points;
+    match series.line {
+        Line::Dots if points.len() > MARKED_DOTS => return Vec::new(),
+        Line::Bars { .. } => return Vec::new(),
+        Line::Dots | Line::MarkedSteps => return points,
+        _ if points.len() <= MARKERS => return points,
+        _ => {}
     }
     let (start, end) = (points[0][0], points[points.len() - 1][0]);
     let turns = (0..MARKERS).filter(|_| among > 1).map(|turn| {
@@ -188,20 +219,28 @@ fn marked(series: &Series, index: usize, among: usize) -> Vec<[f64; 2]> {
 }
 
 /// Draws the labels in rows from `top` down, and moves `top` past them.
-fn legend(labels: &[String], left: f64, top: &mut f64) -> Markup {
-    if labels.iter().all(String::is_empty) {
+fn legend(series: &[Series], left: f64, top: &mut f64) -> Markup {
+    if series.iter().all(|series| series.label.is_empty()) {
         return html! {};
     }
     let (mut x, mut entries) = (left, Vec::new());
-    for (label, style) in labels.iter().zip(&STYLES) {
+    for (Series { label, line, .. }, style) in series.iter().zip(&STYLES) {
         let width = text::width(label, SIZE).min(WIDTH - left - KEY_WIDTH);
         if x > left && x + KEY_WIDTH + width > WIDTH {
             (x, *top) = (left, *top + 18.0);
         }
         let y = *top + 6.0;
         entries.push(html! {
-            (style.line(&through([[x, y], [x + 32.0, y]])))
-            (style.marker([x + 16.0, y]))
+            @match *line {
+                Line::Dots => (style.marker([x + 26.0, y])),
+                Line::Bars { opacity, .. } => {
+                    (style.area(&format!("M{} {}h16v10h-16z", px(x + 16.0), px(y - 5.0)), opacity))
+                }
+                _ => {
+                    (style.line(&through([[x, y], [x + 32.0, y]])))
+                    (style.marker([x + 16.0, y]))
+                }
+            }
             (Text::new(label, x + KEY_WIDTH, y + 4.0).within(width))
         });
         x += KEY_WIDTH + width + 16.0;

@@ -35,6 +35,13 @@ impl Style {
         }
     }
 
+    pub fn area(&self, path: &str, opacity: f64) -> Markup {
+        html! {
+            path d=(path) fill=(self.colour) fill-opacity=(opacity) stroke=(self.colour)
+                stroke-width="0.8" stroke-dasharray=[self.dashes.filter(|_| opacity < 1.0)] {}
+        }
+    }
+
     pub fn marker(&self, [x, y]: [f64; 2]) -> Markup {
         html! {
             path d=(self.marker) transform={ "translate(" (px(x)) " " (px(y)) ")" }

@@ -1,9 +1,11 @@
 //! Which figures a report has, and what each shows. One without data is left out.
 
 mod course;
+mod scripted;
 mod training;
 
 pub use course::{RECORD_FIGURES, recorded};
+pub use scripted::PLOTTED_VARIANTS;
 
 use super::comparison::Comparison;
 use super::figure::{
@@ -26,6 +28,7 @@ pub fn figures(comparison: &Comparison) -> Vec<Figure> {
     plots.spread();
     plots.populations();
     plots.records();
+    plots.scripted();
     plots.trade_off();
     plots.learning_curves();
     plots.size_and_score();

@@ -3,6 +3,7 @@
 mod cells;
 mod chance;
 mod evaluation;
+mod figures;
 mod populations;
 mod run;
 mod selection;
@@ -47,6 +48,7 @@ pub static TOPICS: &[Topic] = &[
     Topic { title: "Statistics", primitives: statistics::PRIMITIVES },
     Topic { title: "Random numbers", primitives: chance::PRIMITIVES },
     Topic { title: "The run", primitives: run::PRIMITIVES },
+    Topic { title: "Figures", primitives: figures::PRIMITIVES },
 ];
 
 fn parameters(signature: &str) -> impl Iterator<Item = &str> {
