@@ -127,13 +127,21 @@ fn the_other_columns_of_a_csv_are_its_genes() {
 fn every_shipped_script_that_needs_no_particular_space_runs_on_a_csv() {
     let sandbox = Sandbox::new();
     let table = sandbox.write("t.csv", grid());
-    for (name, _) in Script::shipped().filter(|(name, _)| !name.starts_with("pong")) {
+    // These need several fidelities, and `tests/family.rs` gives them some.
+    let fits = |text: &str| !text.contains("rungs(");
+    for (name, _) in
+        Script::shipped().filter(|(name, text)| !name.starts_with("pong") && fits(text))
+    {
         let options = Options { noise: Noise::Mean, workers: Some(3), ..on(&table) };
         let results = execute(Script::open(name).unwrap(), options)
             .unwrap_or_else(|error| panic!("{name}: {error}"))
             .0;
         let trial = &results.trials[0];
-        assert!(trial.unique == 16 && trial.best.as_ref().unwrap().regret == Some(0.0), "{name}");
+        // One that may evaluate a cell again can converge before it has seen them all.
+        let converges =
+            ["mu_plus_lambda", "mu_comma_lambda", "simulated_annealing", "reinforce", "eda"];
+        assert!(trial.unique == 16 || converges.contains(&name), "{name}");
+        assert_eq!(trial.best.as_ref().unwrap().regret, Some(0.0), "{name}");
         assert!(matches!(trial.stop.reason, Ending::Exhausted | Ending::Evals));
     }
 }

@@ -27,8 +27,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME=A,B,C", value_parser = Sweep::parse)]
     sweep: Vec<Sweep>,
 
-    /// What to compare: validation, test, fitness, population-validation, population-test or
-    /// record:NAME [default: validation on a table, else fitness]
+    /// What to compare: validation, test, fitness, population-validation, population-test,
+    /// hypervolume or record:NAME [default: validation on a table, else fitness]
     #[arg(long, value_parser = |text: &str| text.parse::<Measure>().map_err(plain))]
     measure: Option<Measure>,
 
@@ -48,7 +48,7 @@ pub fn execute(Args { scripts, sweep, measure, search, out, json }: Args) -> Res
     let scripts: Vec<Script> =
         scripts.iter().map(|name| Script::open(name)).collect::<Result<_>>()?;
     let chosen_trials = search.trials;
-    let variants = variants::plan(&scripts, &sweep, &search.options())?;
+    let mut variants = variants::plan(&scripts, &sweep, &search.options())?;
     let on_table = variants[0].run.benchmark().table().is_some();
     let trials = chosen_trials.unwrap_or(if on_table { TABLE_TRIALS } else { REAL_TRIALS });
     if trials * variants.len() > Options::MAX_TRIALS {
@@ -59,6 +59,9 @@ pub fn execute(Args { scripts, sweep, measure, search, out, json }: Args) -> Res
         )));
     }
     let trace = !on_table || measure.as_ref().is_some_and(Measure::needs_trace);
+    if on_table && measure == Some(Measure::Hypervolume) {
+        share_objectives(&mut variants)?;
+    }
     let settled = |it: &Variant| changed(&it.run, |to| (to.trials, to.trace) = (trials, trace));
     let runs: Vec<Run> = variants.iter().map(settled).collect::<Result<_>>()?;
 
@@ -75,6 +78,16 @@ pub fn execute(Args { scripts, sweep, measure, search, out, json }: Args) -> Res
 
 pub fn print(comparison: &Comparison, json: bool) -> Result<()> {
     if json { write_json(&comparison.json()) } else { write_out(&comparison.to_string()) }
+}
+
+/// A script without objectives, such as a baseline, is judged by those of the first that has some.
+fn share_objectives(variants: &mut [Variant]) -> Result<()> {
+    let truths = Vec::from_iter(rehearse(variants, false)?.into_iter().map(|run| run.true_front));
+    let Some(shared) = truths.iter().flatten().next() else { return Ok(()) };
+    for (variant, _) in variants.iter_mut().zip(&truths).filter(|(_, own)| own.is_none()) {
+        variant.run = changed(&variant.run, |to| to.objectives = shared.front.objectives.clone())?;
+    }
+    Ok(())
 }
 
 /// One silent trial of each variant. A script checks a parameter only when it reads it, and the

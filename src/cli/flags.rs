@@ -34,6 +34,10 @@ pub struct SearchFlags {
     #[arg(long, value_name = "MODE", default_value_t, value_parser = noise)]
     noise: Noise,
 
+    /// Report the Pareto front of these, such as validation,-time [default: the script's]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', allow_hyphen_values = true)]
+    objectives: Vec<String>,
+
     /// Let the script read test accuracy; every output then says so
     #[arg(long)]
     allow_test: bool,
@@ -102,6 +106,7 @@ impl SearchFlags {
             trials,
             set,
             noise,
+            objectives,
             allow_test,
             jobs,
             max_steps,
@@ -120,6 +125,7 @@ impl SearchFlags {
             trials: trials.unwrap_or(1),
             params,
             noise,
+            objectives,
             allow_test,
             jobs,
             max_steps,

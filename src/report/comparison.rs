@@ -83,6 +83,11 @@ impl Comparison {
             let label = &comparison.labels[lacking].text;
             return Err(error!("{label} gives no `{measure}` to compare").hint(measure.needs()));
         }
+        let objectives = BTreeSet::from_iter(comparison.variants.iter().map(Variant::objectives));
+        if measure == Measure::Hypervolume && objectives.len() > 1 {
+            return Err(error!("hypervolumes cannot be compared, as the objectives differ")
+                .hint("give all the same with --objectives"));
+        }
         match obstacle(&comparison.variants, &measure) {
             Some(cause) => Err(error!("fitness cannot be compared: {cause}").hint(INSTEAD)),
             None => Ok(comparison),

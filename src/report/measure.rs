@@ -24,21 +24,29 @@ pub enum Measure {
     PopulationValidation,
     /// That population's mean test accuracy.
     PopulationTest,
+    /// The hypervolume of the front found, as a share of the true front's.
+    Hypervolume,
     /// The last value given to `record` under this name.
     Record(String),
 }
 
-const NAMED: [(&str, Measure); 5] = [
+const NAMED: [(&str, Measure); 6] = [
     ("validation", Measure::Validation),
     ("test", Measure::Test),
     ("fitness", Measure::Fitness),
     ("population-validation", Measure::PopulationValidation),
     ("population-test", Measure::PopulationTest),
+    ("hypervolume", Measure::Hypervolume),
 ];
 
 impl Measure {
-    /// Validation accuracy where the benchmark knows it, and otherwise fitness.
+    /// Hypervolume if all have the same objectives, or validation accuracy where the benchmark
+    /// knows it, and otherwise fitness.
     pub(super) fn usual(variants: &[Variant]) -> Self {
+        let first = variants.first().and_then(Variant::objectives);
+        if first.is_some() && variants.iter().all(|variant| variant.objectives() == first) {
+            return Self::Hypervolume;
+        }
         let known = variants.iter().any(|variant| !Self::Validation.found(variant).is_empty());
         if known { Self::Validation } else { Self::Fitness }
     }
@@ -52,6 +60,7 @@ impl Measure {
             Self::Fitness => trial.best.as_ref()?.fitness,
             Self::PopulationValidation => variant.populations.get(index)?.validation,
             Self::PopulationTest => variant.populations.get(index)?.test,
+            Self::Hypervolume => trial.hypervolume,
             Self::Record(name) => trial.records.get(name).copied(),
         });
         values.map(|value| value.filter(|value| value.is_finite())).collect()
@@ -70,6 +79,9 @@ impl Measure {
             Self::PopulationValidation | Self::PopulationTest => {
                 "it needs a script that calls `generation`, and a table with that accuracy"
             }
+            Self::Hypervolume => {
+                "it needs a table, and objectives: try --objectives validation,-time"
+            }
             Self::Record(_) => "it needs a script that calls `record` with that name",
         }
     }
@@ -79,6 +91,7 @@ impl Measure {
         matches!(self, Self::Fitness | Self::PopulationValidation | Self::PopulationTest)
     }
 
+    /// Whether it is a share, as accuracies are.
     pub(super) fn is_accuracy(&self) -> bool {
         !matches!(self, Self::Fitness | Self::Record(_))
     }
@@ -107,6 +120,7 @@ impl Measure {
             Self::PopulationTest => {
                 format!("{predicted}mean test accuracy of the last population (%)")
             }
+            Self::Hypervolume => format!("{predicted}share of the true front's hypervolume (%)"),
             Self::Record(name) => format!("last value recorded as “{name}”"),
         }
     }

@@ -143,6 +143,7 @@ impl<'a> Sheets<'a> {
                 "cost": trial.cost, "cell": best["cell"], "fitness": best["fitness"],
                 "epochs": best["fidelity"]["epochs"], "halfway": best["fidelity"]["halfway"],
                 "validation": best["validation"], "test": best["test"], "regret": best["regret"],
+                "hypervolume": trial.hypervolume,
                 "population": self.comparison.variants[at].populations[index],
                 "generations": trial.generations, "stop": trial.stop.reason,
                 "listed_evals": trial.trace.as_ref().map_or(0, |trace| trace.evaluations.len()),

@@ -172,6 +172,18 @@ fn findings(results: &Results) -> Vec<(&'static str, String)> {
             ),
         ));
     }
+    let fronts = Vec::from_iter(results.trials.iter().filter_map(|trial| trial.front.as_ref()));
+    if let Some(size) = mean(&Vec::from_iter(fronts.iter().map(|front| front.cells.len() as f64))) {
+        let each = if fronts.len() > 1 { " on average" } else { "" };
+        let truth = results.true_front.as_ref();
+        let truth = truth.map(|it| format!("; the true front has {}", count(it.front.cells.len())));
+        let (objectives, truth) = (fronts[0].objectives.join(", "), truth.unwrap_or_default());
+        rows.push(("front", format!("{size:.0} cells{each}, by {objectives}{truth}")));
+    }
+    let shares = results.trials.iter().filter_map(|trial| Some(100.0 * trial.hypervolume?));
+    if let Some(share) = estimate(&Vec::from_iter(shares), 3) {
+        rows.push(("hypervolume", format!("{share}% of the {predicted}true front's")));
+    }
     if answers.len() > 1 {
         rows.push(("", "± is the 95% interval of the mean over the trials".into()));
     }

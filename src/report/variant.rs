@@ -100,6 +100,11 @@ impl Variant {
         variant
     }
 
+    /// The objectives by which its hypervolumes were measured.
+    pub fn objectives(&self) -> Option<&[String]> {
+        Some(&self.results.true_front.as_ref()?.front.objectives)
+    }
+
     pub fn curve(&self, quantity: &str, along: Along) -> Option<&Curve> {
         self.curves.iter().find(|curve| curve.quantity == quantity && curve.along == along)
     }
@@ -112,13 +117,14 @@ pub fn traces(results: &Results) -> impl Iterator<Item = &Trace> {
 // A plain `clone` of either would copy the traces, which can take gigabytes.
 fn header(results: &Results) -> Results {
     let (script, benchmark) = (results.script.clone(), results.benchmark.clone());
-    Results { script, benchmark, params: results.params.clone(), trials: Vec::new(), ..*results }
+    let (params, true_front) = (results.params.clone(), results.true_front.clone());
+    Results { script, benchmark, params, true_front, trials: Vec::new(), ..*results }
 }
 
 fn untraced(trial: &Trial) -> Trial {
     let (best, stop) = (trial.best.clone(), trial.stop.clone());
     let (records, notes) = (trial.records.clone(), trial.notes.clone());
-    Trial { best, stop, records, notes, trace: None, ..*trial }
+    Trial { best, front: trial.front.clone(), stop, records, notes, trace: None, ..*trial }
 }
 
 impl Cells {

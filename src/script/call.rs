@@ -90,6 +90,12 @@ impl<'a> Call<'a> {
         self.host.halt(Halt::Stop { reason, name: self.primitive.name(), file, position })
     }
 
+    /// Counts work before it is done, and ends the script at once if that is past its limit.
+    pub fn afford(&self, steps: usize) -> Fallible<()> {
+        self.host.charge(steps);
+        if self.host.step() { Ok(()) } else { Err(self.host.halt(Halt::Failing)) }
+    }
+
     /// A value's type, as in "a population".
     pub fn kind(&self, value: &Dynamic) -> String {
         match diagnose::type_name(self.context.engine().map_type_name(value.type_name())) {

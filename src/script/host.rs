@@ -51,6 +51,7 @@ pub struct Defaults {
 pub struct State {
     pub fitness: Fitness,
     pub fitness_is_set: bool,
+    pub objectives_are_set: bool,
     /// The imports and constants at the last `submit`, which a fitness function needs for results
     /// that come after the script's end.
     pub submitted_in: Option<NativeCallContextStore>,

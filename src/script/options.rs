@@ -25,6 +25,8 @@ pub struct Options {
     pub params: BTreeMap<String, String>,
     /// What a table answers for a cell with several runs.
     pub noise: Noise,
+    /// Objectives whose front is reported, in place of any that the script declares.
+    pub objectives: Vec<String>,
     /// Lets the script read test accuracy.
     pub allow_test: bool,
     /// The number of trials at a time, or one for each core. It never changes the results.
@@ -110,6 +112,7 @@ impl Default for Options {
             trials: 1,
             params: BTreeMap::new(),
             noise: Noise::default(),
+            objectives: Vec::new(),
             allow_test: false,
             jobs: None,
             workers: None,

@@ -14,7 +14,9 @@ use super::source::Script;
 use crate::evaluator::table::Lookup;
 use crate::evaluator::workers;
 use crate::evaluator::{Benchmark, Evaluator};
-use crate::search::{Budget, Conditions, Ending, Results, Search, Settings, Site, Training};
+use crate::search::{
+    Budget, Conditions, Ending, Results, Search, Settings, Site, Training, TrueFront,
+};
 use crate::{Error, Result};
 
 /// A script that is ready to run: its benchmark is open and its budget is settled.
@@ -126,7 +128,7 @@ impl Run {
                 thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
             })
         })?;
-        let done = queue.done();
+        let mut done = queue.done();
         if let Some(error) = done.failure {
             return Err(error);
         }
@@ -141,6 +143,7 @@ impl Run {
             used_test: options.allow_test,
             budget: self.conditions.budget,
             params: done.params,
+            true_front: TrueFront::score(&self.benchmark, &mut done.trials)?,
             trials: done.trials,
         })
     }
@@ -180,7 +183,11 @@ impl Run {
             traced_evaluations,
             plots: options.trace && trial == 0,
         };
-        Ok(Search::new(benchmark.clone(), evaluator, earlier, settings, seed))
+        let mut search = Search::new(benchmark.clone(), evaluator, earlier, settings, seed);
+        if !options.objectives.is_empty() {
+            search.set_objectives(options.objectives.clone())?;
+        }
+        Ok(search)
     }
 
     fn work(&self, queue: &Arc<Queue>, site: Option<&Site>) -> Result<()> {

@@ -129,6 +129,7 @@ pub fn register(engine: &mut Engine, host: &Rc<Host>) {
     engine
         .register_type_with_name::<Candidate>("cell")
         .register_type_with_name::<Individual>("individual")
+        .register_type_with_name::<Rc<crate::space::Density>>("density")
         .register_type_with_name::<Pop>("population")
         .register_type_with_name::<Unseen>("unseen set");
     text::<Candidate>(engine, host, cell_text);

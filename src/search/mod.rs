@@ -1,6 +1,7 @@
 //! One search: its budget, its random numbers and the record of what it paid for.
 
 mod budget;
+mod front;
 mod journal;
 mod pareto;
 pub mod plot;
@@ -18,8 +19,9 @@ use foldhash::HashMap;
 use rand::SeedableRng;
 
 pub use budget::{Budget, Ending};
+pub use front::{Front, FrontCell, TrueFront};
 pub use journal::Conditions;
-pub use pareto::{crowding, fronts};
+pub use pareto::{MAX_OBJECTIVES, crowding, front, fronts, hypervolume};
 pub use population::{Individual, Order, Population};
 pub use property::Property;
 pub use results::{Answer, Results, Stop, Trial};
@@ -114,6 +116,7 @@ pub struct Search {
     /// The script's own answer, with its evaluation if it has one.
     recommended: Option<(Cell, Option<Individual>)>,
     custom_fitness: bool,
+    objectives: Vec<String>,
     log: trace::Log,
 }
 
@@ -147,6 +150,7 @@ impl Search {
             leader: None,
             recommended: None,
             custom_fitness: false,
+            objectives: Vec::new(),
             log: trace::Log::default(),
         }
     }

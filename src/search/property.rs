@@ -53,6 +53,14 @@ impl Property {
         genes.chain(own).chain(metrics).chain(facts)
     }
 
+    /// The property of individuals that has this name.
+    pub(super) fn named(benchmark: &Benchmark, metrics: &[String], name: &str) -> Option<Self> {
+        let found = Self::all(benchmark, metrics).find(|(known, _)| *known == name);
+        // So that a script written for a table runs on a problem whose metric has another name.
+        let stands_in = name == "validation" && benchmark.objective().maximize;
+        found.map(|(_, property)| property).or(stands_in.then_some(Self::Metric(0)))
+    }
+
     /// Whether a cell has it before it is evaluated.
     pub fn is_free(self) -> bool {
         matches!(self, Self::Id | Self::Genes | Self::Gene(_) | Self::Fact(_))
@@ -64,12 +72,12 @@ impl Search {
     pub fn property(&self, name: &str, evaluated: bool) -> Result<Property> {
         let all = || Property::all(&self.benchmark, self.evaluator.metrics());
         let offered = || all().filter(|(_, property)| evaluated || property.is_free());
-        if let Some((_, property)) = offered().find(|(known, _)| *known == name) {
+        let found = match evaluated {
+            true => Property::named(&self.benchmark, self.evaluator.metrics(), name),
+            false => offered().find(|(known, _)| *known == name).map(|(_, property)| property),
+        };
+        if let Some(property) = found {
             return Ok(property);
-        }
-        // So that a script written for a table runs on a problem whose metric has another name.
-        if name == "validation" && evaluated && self.benchmark.objective().maximize {
-            return Ok(Property::Metric(0));
         }
         if name == "test" {
             self.check_test_allowed()?;
@@ -98,7 +106,7 @@ impl Search {
         Err(Error::unknown("property", name, known))
     }
 
-    fn check_test_allowed(&self) -> Result<()> {
+    pub(super) fn check_test_allowed(&self) -> Result<()> {
         if self.settings.allow_test {
             return Ok(());
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Budget, Ending, Individual, NONE, Record, Search, Trace};
+use super::{Budget, Ending, Front, Individual, NONE, Record, Search, Trace, TrueFront};
 use crate::Result;
 use crate::evaluator::table::Table;
 use crate::evaluator::{Fidelity, Noise, Source};
@@ -29,6 +29,9 @@ pub struct Results {
     pub budget: Budget,
     /// The value of each parameter that the script read.
     pub params: BTreeMap<String, Value>,
+    /// The table's Pareto front, if the run has objectives.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub true_front: Option<TrueFront>,
     /// The trials, in the order of their seeds.
     pub trials: Vec<Trial>,
 }
@@ -61,6 +64,12 @@ pub struct Trial {
     pub cost: Option<f64>,
     /// The answer, if the script evaluated or recommended anything.
     pub best: Option<Answer>,
+    /// The cells that no other beat as it saw them, if it has objectives.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub front: Option<Front>,
+    /// That front's hypervolume as a share of the true front's, on a table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hypervolume: Option<f64>,
     /// Why and where it ended.
     pub stop: Stop,
     /// The number of calls to `generation`.
@@ -198,6 +207,8 @@ impl Search {
             failed: (0..self.evals()).filter(|&index| self.individual(index).failed()).count(),
             cost: self.known_cost(),
             best: self.answer().map(|(cell, evaluation)| self.answer_of(cell, evaluation)),
+            front: self.found_front(),
+            hypervolume: None,
             stop,
             generations: self.log.generations,
             records: self.log.last_records,

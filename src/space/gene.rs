@@ -56,17 +56,22 @@ impl Range {
     }
 
     /// Where a number lies, from 0 to 1.
-    fn share(self, number: f64) -> f64 {
+    pub(crate) fn share(self, number: f64) -> f64 {
         let (low, high) = self.ends();
         (self.scaled(number) - low) / (high - low)
     }
 
     /// The number at a share of the range. It uses `libm` to be the same on every machine.
-    fn at(self, share: f64) -> f64 {
+    pub(crate) fn at(self, share: f64) -> f64 {
         let (low, high) = self.ends();
         let number = low + share * (high - low);
         let number = if self.log { libm::exp(number) } else { number };
         (if self.integer { number.round() } else { number }).clamp(self.min, self.max) + 0.0
+    }
+
+    /// Likewise, but a share past an end comes back off it, so that the ends are no likelier than the rest.
+    pub(super) fn folded(self, share: f64) -> f64 {
+        self.at(1.0 - (1.0 - share.abs()).abs())
     }
 }
 
@@ -169,8 +174,7 @@ impl Gene {
             }
             Kind::Range(range) => {
                 let step = STEP * random.sample::<f64, _>(StandardNormal);
-                // A step past an end comes back off it, so that the ends are no likelier than the rest.
-                let moved = range.at(1.0 - (1.0 - (range.share(code) + step).abs()).abs());
+                let moved = range.folded(range.share(code) + step);
                 let beside = [code + step.signum(), code - step.signum()];
                 let beside =
                     beside.into_iter().find(|other| (range.min..=range.max).contains(other));

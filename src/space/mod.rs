@@ -1,9 +1,11 @@
 //! Search spaces: what a cell is, and the operators that make one cell from others.
 
 mod custom;
+mod density;
 mod domain;
 mod gene;
 mod id_list;
+mod marginals;
 pub mod nasbench101;
 pub mod nasbench201;
 pub mod pong;
@@ -15,9 +17,11 @@ use std::sync::Arc;
 use rand::RngExt;
 
 pub use custom::{Design, GeneSpace};
+pub use density::Density;
 pub use domain::{Domain, Sampler};
 pub use gene::{Gene, Kind, Range};
 pub use id_list::IdList;
+pub use marginals::{Distribution, Marginals};
 pub(crate) use value::FORMULA_STARTS;
 pub use value::Value;
 pub use variation::Mutation;

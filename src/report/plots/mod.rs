@@ -1,6 +1,7 @@
 //! Which figures a report has, and what each shows. One without data is left out.
 
 mod course;
+mod front;
 mod scripted;
 mod training;
 
@@ -24,6 +25,7 @@ pub fn figures(comparison: &Comparison) -> Vec<Figure> {
     let mut plots = Plots { comparison, notes: comparison.notes(), figures: Vec::new() };
     plots.ranking();
     plots.sweeps();
+    plots.fronts();
     plots.answers();
     plots.spread();
     plots.populations();

@@ -14,7 +14,7 @@ use crate::search::{Candidate, Ending};
 use crate::space::{Cell, Genome, Kind, Mutation, Sampler, Space, Value, nasbench101};
 
 /// The steps that making a cell counts for.
-const CELL_STEPS: usize = 16;
+pub const CELL_STEPS: usize = 16;
 /// The most edits in one mutation.
 const MAX_EDITS: usize = 1_000;
 

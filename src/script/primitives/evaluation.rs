@@ -3,6 +3,7 @@
 use rhai::{Dynamic, Map};
 
 use super::Primitive;
+use crate::evaluator::Fidelity;
 use crate::script::Fallible;
 use crate::script::call::{Batch, Call};
 use crate::script::host::{Fitness, State};
@@ -61,6 +62,13 @@ pub const PRIMITIVES: &[Primitive] = &[
         doc: "The benchmark's fidelities, from the cheapest to full training, as options for `evaluate`.",
         example: "check(evaluate(sample(), fidelities()[0]).epochs == 200);",
         call: fidelities,
+    },
+    Primitive {
+        signatures: &["rungs(eta)"],
+        doc: "Those of `fidelities()` that successive halving climbs: full training and, below each, the longest \
+              that is at least `eta` times shorter. It is an error if that leaves only one.",
+        example: "defaults(#{ on: \"nasbench101-surrogate\" });\ncheck(rungs(9).map(|rung| rung.epochs) == [12, 108]);",
+        call: rungs,
     },
     Primitive {
         signatures: &["done()"],
@@ -155,11 +163,41 @@ fn history(call: &Call) -> Fallible {
     Ok(Dynamic::from(history.clone()))
 }
 
+fn as_options(fidelity: &Fidelity) -> Map {
+    let epochs = fidelity.epochs.map(|epochs| ("epochs".into(), i64::from(epochs).into()));
+    Map::from_iter(epochs.into_iter().chain([("halfway".into(), fidelity.halfway.into())]))
+}
+
 fn fidelities(call: &Call) -> Fallible {
-    Ok(array(call.host.search()?.benchmark().fidelities().iter().map(|fidelity| {
-        let epochs = fidelity.epochs.map(|epochs| ("epochs".into(), i64::from(epochs).into()));
-        Map::from_iter(epochs.into_iter().chain([("halfway".into(), fidelity.halfway.into())]))
-    })))
+    Ok(array(call.host.search()?.benchmark().fidelities().iter().map(as_options)))
+}
+
+fn rungs(call: &Call) -> Fallible {
+    let eta = call.arg(0).number()?;
+    if eta <= 1.0 {
+        return Err(call.arg(0).expected("a number above 1"));
+    }
+    let search = call.host.search()?;
+    let (name, all) = (search.benchmark().name(), search.benchmark().fidelities());
+    if let [only] = all {
+        return Err(error!(
+            "this script needs several fidelities, and {name} has only one: {only}"
+        )
+        .hint("try --on nasbench101-surrogate, or give your own table or problem several `epochs`")
+        .into());
+    }
+    let length = |fidelity: &Fidelity| fidelity.rank().0 as f64;
+    let below = |above: &&Fidelity| {
+        all.iter().rfind(|it| length(it) < length(above) && length(it) * eta <= length(above))
+    };
+    let rungs = Vec::from_iter(std::iter::successors(all.last(), below));
+    if rungs.len() < 2 {
+        let known = Vec::from_iter(all.iter().map(Fidelity::to_string)).join(", ");
+        return Err(error!("no fidelity of {name} is {eta} times shorter than full training")
+            .hint(format!("lower `eta`; it has {known}"))
+            .into());
+    }
+    Ok(array(rungs.into_iter().rev().map(as_options)))
 }
 
 fn fitness(call: &Call) -> Fallible {

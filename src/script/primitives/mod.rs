@@ -2,8 +2,10 @@
 
 mod cells;
 mod chance;
+mod distributions;
 mod evaluation;
 mod figures;
+mod objectives;
 mod populations;
 mod run;
 mod selection;
@@ -44,8 +46,10 @@ pub static TOPICS: &[Topic] = &[
     Topic { title: "Cells", primitives: cells::PRIMITIVES },
     Topic { title: "Evaluation", primitives: evaluation::PRIMITIVES },
     Topic { title: "Selection", primitives: selection::PRIMITIVES },
+    Topic { title: "Objectives and niches", primitives: objectives::PRIMITIVES },
     Topic { title: "Populations", primitives: populations::PRIMITIVES },
     Topic { title: "Statistics", primitives: statistics::PRIMITIVES },
+    Topic { title: "Distributions", primitives: distributions::PRIMITIVES },
     Topic { title: "Random numbers", primitives: chance::PRIMITIVES },
     Topic { title: "The run", primitives: run::PRIMITIVES },
     Topic { title: "Figures", primitives: figures::PRIMITIVES },

@@ -1,6 +1,7 @@
 //! Picking individuals. The same words pick parents and victims.
 
 use rand::RngExt;
+use rand::distr::weighted::WeightedIndex;
 use rhai::Dynamic;
 
 use super::Primitive;
@@ -9,7 +10,7 @@ use crate::script::Fallible;
 use crate::script::call::{Arg, Call};
 use crate::script::key::Key;
 use crate::script::values::{Pop, Unseen, array, population};
-use crate::search::{self, Individual, Order};
+use crate::search::{Individual, Order};
 
 pub const PRIMITIVES: &[Primitive] = &[
     Primitive {
@@ -46,29 +47,18 @@ pub const PRIMITIVES: &[Primitive] = &[
     Primitive {
         signatures: &["top(items, n)", "top(items, n, key)"],
         doc: "The `n` items of a population or an array with the highest `key`, highest first. \
-              Ties go to the earlier.",
+              `key` may also be an array with a number for each item. Ties go to the earlier.",
         example: "let cheapest = evaluate(sample(10)).top(3, \"-time\");\ncheck([3, 9, 5].top(2, |v| v % 4) == [3, 9]);",
         call: top,
     },
     Primitive {
-        signatures: &["pareto(pop, keys)"],
-        doc: "The population of those that no other beats on every one of `keys`. Each key is maximised.",
-        example: "let pop = evaluate(sample(50));\ncheck(pop.best() in pop.pareto([\"validation\", \"-time\"]));",
-        call: |call| Ok(fronts(call)?.into_iter().next().unwrap_or_else(|| population(Vec::new()))),
-    },
-    Primitive {
-        signatures: &["fronts(pop, keys)"],
-        doc: "An array of populations: the Pareto front, the front of the rest, and so on.",
-        example: "let layers = evaluate(sample(50)).fronts([\"validation\", \"-params\"]);\n\
-                  check(layers.sum(|front| front.len()) == 50);",
-        call: |call| fronts(call).map(Dynamic::from_array),
-    },
-    Primitive {
-        signatures: &["crowding(pop, keys)"],
-        doc: "An array of each member's crowding distance, as in NSGA-II. It is infinite at the extremes.",
-        example: "let keys = [\"validation\", \"-time\"];\nlet front = evaluate(sample(50)).pareto(keys);\n\
-                  check(front.crowding(keys).max().is_infinite());",
-        call: |call| Ok(array(search::crowding(&objectives(call)?.1))),
+        signatures: &["weighted(items, weights)", "weighted(items, weights, n)"],
+        doc: "One item of a population or an array, or `n` drawn with replacement, each with a chance in \
+              proportion to its weight. `weights` is a key or an array of numbers. A failed individual \
+              weighs nothing. If nothing has weight, all are equally likely.",
+        example: "let pop = evaluate(sample(10));\ncheck(pop.weighted(ranks(pop), 30).len() == 30);\n\
+                  check([\"a\", \"b\"].weighted([0, 2]) == \"b\");",
+        call: weighted,
     },
 ];
 
@@ -140,20 +130,62 @@ pub fn check_comparable(items: Arg, key: &Key) -> Fallible<()> {
     Ok(())
 }
 
-fn last_if_failed(value: f64) -> f64 {
+pub fn last_if_failed(value: f64) -> f64 {
     if value.is_nan() { f64::NEG_INFINITY } else { value }
 }
 
-fn top(call: &Call) -> Fallible {
-    let (from, count, key) = (call.arg(0), call.arg(1).count()?, call.key(2)?);
-    check_comparable(from, &key)?;
-    let members = from.value.read_lock::<Pop>().map(|pop| pop.snapshot());
-    let items = if members.is_some() { Vec::new() } else { from.items()? };
-    let scores = match members {
-        Some(_) => from.numbers(&key)?,
-        None => items.iter().map(|item| key.of(call, item)).collect::<Fallible<_>>()?,
+/// A number for each item of the first argument, from the key or the array at `index`.
+pub fn scores(call: &Call, index: usize) -> Fallible<Vec<f64>> {
+    let from = call.arg(0);
+    let Some(given) = call.optional(index).filter(|arg| arg.value.is_array()) else {
+        let key = call.key(index)?;
+        check_comparable(from, &key)?;
+        return from.numbers(&key);
     };
-    let scores: Vec<f64> = scores.into_iter().map(last_if_failed).collect();
+    let (scores, items) = (given.numbers(&Key::Natural)?, from.items()?);
+    if scores.len() != items.len() {
+        let name = call.primitive.name();
+        bail!("`{name}` has {} items, but {} numbers for them", items.len(), scores.len());
+    }
+    let failed = |item: &Dynamic| item.read_lock::<Individual>().is_some_and(|one| one.failed());
+    Ok(items
+        .iter()
+        .zip(scores)
+        .map(|(item, score)| if failed(item) { f64::NAN } else { score })
+        .collect())
+}
+
+/// The items of a population or an array, read before a key's function can change them.
+enum Items {
+    Members(Vec<Individual>),
+    Others(Vec<Dynamic>),
+}
+
+impl Items {
+    fn of(from: Arg) -> Fallible<Self> {
+        let members = from.value.read_lock::<Pop>().map(|pop| pop.snapshot());
+        members.map_or_else(|| from.items().map(Self::Others), |members| Ok(Self::Members(members)))
+    }
+
+    fn one(&self, place: usize) -> Dynamic {
+        match self {
+            Self::Members(members) => Dynamic::from(members[place]),
+            Self::Others(items) => items[place].clone(),
+        }
+    }
+
+    /// A population or an array, like the one that they came from.
+    fn many(&self, places: impl IntoIterator<Item = usize>) -> Dynamic {
+        match self {
+            Self::Members(all) => population(Vec::from_iter(places.into_iter().map(|at| all[at]))),
+            Self::Others(_) => array(places.into_iter().map(|at| self.one(at))),
+        }
+    }
+}
+
+fn top(call: &Call) -> Fallible {
+    let (items, count) = (Items::of(call.arg(0))?, call.arg(1).count()?);
+    let scores = Vec::from_iter(scores(call, 2)?.into_iter().map(last_if_failed));
     let mut order: Vec<usize> = (0..scores.len()).collect();
     let higher_first = |a: &usize, b: &usize| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b));
     if count < order.len() {
@@ -161,33 +193,30 @@ fn top(call: &Call) -> Fallible {
         order.truncate(count);
     }
     order.sort_unstable_by(higher_first);
-    Ok(match members {
-        Some(members) => population(Vec::from_iter(order.into_iter().map(|at| members[at]))),
-        None => array(order.into_iter().map(|at| items[at].clone())),
-    })
+    Ok(items.many(order))
 }
 
-/// The members, and a point for each.
-fn objectives(call: &Call) -> Fallible<(Vec<Individual>, Vec<Vec<f64>>)> {
-    let members = call.arg(0).population()?.snapshot();
-    // A key's function may change the caller's population, so all keys read one copy.
-    let copy = population(members.clone());
-    let (pop, keys) = (call.arg(0).item(&copy), call.arg(1));
-    let mut points = vec![Vec::new(); members.len()];
-    for key in keys.items()? {
-        let key = keys.item(&key).key()?;
-        check_comparable(pop, &key)?;
-        points
-            .iter_mut()
-            .zip(pop.numbers(&key)?)
-            .for_each(|(point, value)| point.push(last_if_failed(value)));
+fn weighted(call: &Call) -> Fallible {
+    let (items, count) = (Items::of(call.arg(0))?, call.optional(2).map(Arg::count).transpose()?);
+    let given = scores(call, 1)?;
+    if let Some(weight) = given.iter().find(|weight| **weight < 0.0 || weight.is_infinite()) {
+        return Err(error!("a weight must be finite and not negative, and one is {weight}")
+            .hint("weigh by `ranks(pop)`, by `softmax(…)`, or by the lead over the worst")
+            .into());
     }
-    Ok((members, points))
-}
-
-fn fronts(call: &Call) -> Fallible<Vec<Dynamic>> {
-    let (members, points) = objectives(call)?;
-    let front =
-        |front: Vec<usize>| population(Vec::from_iter(front.into_iter().map(|at| members[at])));
-    Ok(search::fronts(&points).into_iter().map(front).collect())
+    // Scaled, so that their sum cannot overflow.
+    let most = given.iter().copied().fold(0.0, f64::max);
+    let all_failed = given.iter().all(|weight| weight.is_nan());
+    let weights = given.iter().map(|weight| match weight {
+        _ if weight.is_nan() => f64::from(all_failed),
+        _ if most == 0.0 => 1.0,
+        _ => weight / most,
+    });
+    let wheel = WeightedIndex::new(weights).map_err(|_| empty(call))?;
+    call.host.charge(count.unwrap_or(0));
+    let mut search = call.host.search()?;
+    Ok(match count {
+        Some(count) => items.many((0..count).map(|_| search.random().sample(&wheel))),
+        None => items.one(search.random().sample(&wheel)),
+    })
 }

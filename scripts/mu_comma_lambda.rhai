@@ -1,0 +1,14 @@
+// (μ,λ) evolution strategy (Schwefel 1981): only children survive, so even the best parent dies.
+let mu = param("mu", 10);         // parents
+let lambda = param("lambda", 40); // children in each generation; more than mu
+check(mu >= 1 && lambda > mu, "mu must be at least 1, and lambda above mu, or nothing is selected");
+
+let parents = evaluate(sample(mu));
+loop {
+    generation(parents);
+    let children = population();
+    while children.len() < lambda {
+        children.add(evaluate(mutate(parents.random())));
+    }
+    parents = children.best(mu);
+}
