@@ -6,9 +6,7 @@ check(mu >= 1 && lambda > mu, "mu must be at least 1, and lambda above mu, or no
 let parents = evaluate(sample(mu));
 loop {
     generation(parents);
-    let children = population();
-    while children.len() < lambda {
-        children.add(evaluate(mutate(parents.random())));
-    }
-    parents = children.best(mu);
+    let children = [];
+    while children.len() < lambda { children.push(mutate(parents.random())); }
+    parents = evaluate(children).best(mu);
 }

@@ -6,9 +6,7 @@ check(mu >= 1 && lambda >= 1, "mu and lambda must be at least 1");
 let parents = evaluate(sample(mu));
 loop {
     generation(parents);
-    let children = population();
-    while children.len() < lambda {
-        children.add(evaluate(mutate(parents.random())));
-    }
-    parents = (parents + children).best(mu);
+    let children = [];
+    while children.len() < lambda { children.push(mutate(parents.random())); }
+    parents = (parents + evaluate(children)).best(mu);
 }

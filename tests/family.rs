@@ -6,7 +6,7 @@ use common::*;
 use nasrhai::search::{Ending, Generation, Trace, Trial};
 use nasrhai::{Noise, Options, Results, Script};
 
-const ONE_FIDELITY: [&str; 8] = [
+const ONE_FIDELITY: [&str; 9] = [
     "mu_plus_lambda",
     "mu_comma_lambda",
     "genetic_algorithm",
@@ -14,6 +14,7 @@ const ONE_FIDELITY: [&str; 8] = [
     "islands",
     "eda",
     "nsga2",
+    "map_elites",
     "reinforce",
 ];
 const MANY_FIDELITIES: [&str; 3] = ["successive_halving", "hyperband", "bohb"];
@@ -134,6 +135,19 @@ fn a_learned_distribution_draws_better_cells_and_a_frozen_one_does_not() {
     }
 }
 
+#[test]
+fn map_elites_fills_more_niches_than_chance_and_draws_them() {
+    let filled = |settings| {
+        let results = search("map_elites", settings, effort(10, 600));
+        assert_eq!(typical(&results, setbacks), 0.0);
+        mean(results.trials.iter().map(|trial| trial.records["niches"]))
+    };
+    assert!(filled("") > filled("start=600") + 1.0);
+    let sandbox = Sandbox::new();
+    sandbox.ok("run map_elites --evals 200 --out o");
+    assert_mentions(&sandbox.read("o/figures/plot-1.svg"), &["The archive", "depth", ">1250<"]);
+}
+
 /// The epochs of each evaluation, as runs of equal ones.
 fn schedule(trial: &Trial) -> Vec<(usize, u32)> {
     let runs = trace(trial).evaluations.chunk_by(|a, b| a.fidelity == b.fidelity);
@@ -204,7 +218,7 @@ fn each_trains_on_range_genes_and_survives_failures() {
     sandbox.write("p/problem.toml", format!("epochs = [1, 3]\n{}", sandbox.read("p/problem.toml")));
     let scripts = Vec::from_iter(family()).join(" ");
     let json = sandbox.json(&format!(
-        "compare {scripts} --on p/problem.toml --evals 30 --trials 1 --set size=6 --set lambda=6 --set mu=3"
+        "compare {scripts} --on p/problem.toml --evals 30 --trials 1 --set size=6 --set lambda=6 --set mu=3 --set start=6"
     ));
     for variant in json["variants"].as_array().unwrap() {
         let trial = &variant["trials"][0];

@@ -80,6 +80,8 @@ fn real_training_has_a_front_and_no_share() {
     let json = run("accuracy,-size");
     assert!(!cells(&json["trials"][0]["front"]).is_empty() && json["true_front"].is_null());
     assert_mentions(&run("accuracy,-sise")["trials"][0]["notes"].to_string(), &["reported `sise`"]);
+    let line = "compare nsga2 random_search --on p/problem.toml --measure hypervolume";
+    sandbox.refuses(line, &["only a table"]);
 }
 
 #[test]

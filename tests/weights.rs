@@ -49,6 +49,7 @@ fn draws_follow_the_marginals_on_choices_and_on_ranges() {
            elementwise(marginals(cells), wanted, |found, p| check(abs(found - p) < 0.03));
            check(cells.min("width") > 300 && cells.max("rate") < 10.0 ** -2.5);
            check(cells.all(|c| band(c, "rate") <= c.rate && band(c, "rate") > c.rate / 2.4));
+           check(band(cells[0], "depth") in [2, 4] && band(cells[0], "activation") == 0);
            check(features() == ["time", "depth", "activation", "width", "rate"]);"#,
     );
     sandbox.ok("run s.rhai --on p/problem.toml");

@@ -59,7 +59,11 @@ pub fn execute(Args { scripts, sweep, measure, search, out, json }: Args) -> Res
         )));
     }
     let trace = !on_table || measure.as_ref().is_some_and(Measure::needs_trace);
-    if on_table && measure == Some(Measure::Hypervolume) {
+    if measure == Some(Measure::Hypervolume) {
+        if !on_table {
+            return Err(Error::new("`hypervolume` needs the true front, which only a table knows")
+                .hint("`record` the value of `hypervolume(pop, keys, reference)`, and pass --measure record:NAME"));
+        }
         share_objectives(&mut variants)?;
     }
     let settled = |it: &Variant| changed(&it.run, |to| (to.trials, to.trace) = (trials, trace));

@@ -7,11 +7,12 @@ fn dominates(point: &[f64], other: &[f64]) -> bool {
     point.iter().zip(other).all(|(ours, theirs)| ours >= theirs) && point != other
 }
 
-/// The items whose points no other dominates, in no particular order. Only those are held.
+/// The items whose points no other dominates, in no particular order. Of equal points, the first
+/// stands for all. Only the front so far is held.
 pub fn front<T>(items: impl Iterator<Item = (T, Vec<f64>)>) -> Vec<(T, Vec<f64>)> {
     let mut front: Vec<(T, Vec<f64>)> = Vec::new();
     for (item, point) in items {
-        match front.iter().position(|(_, other)| dominates(other, &point)) {
+        match front.iter().position(|(_, other)| dominates(other, &point) || *other == point) {
             // One that has beaten a point is likely to beat the next.
             Some(winner) => front.swap(winner, winner / 2),
             None => {
@@ -130,7 +131,9 @@ mod tests {
             let unbeaten = front(points.iter().cloned().enumerate());
             let mut unbeaten = Vec::from_iter(unbeaten.into_iter().map(|(index, _)| index));
             unbeaten.sort_unstable();
-            assert_eq!(unbeaten, fronts(&points)[0]);
+            let mut expected = fronts(&points).swap_remove(0);
+            expected.retain(|&index| !points[..index].contains(&points[index]));
+            assert_eq!(unbeaten, expected);
         }
     }
 

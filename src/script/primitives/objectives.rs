@@ -9,6 +9,10 @@ use crate::script::call::Call;
 use crate::script::properties::{gene_index, lookup};
 use crate::script::values::{array, population, to_dynamic};
 use crate::search::{self, Individual, MAX_OBJECTIVES};
+use crate::space::{Kind, Value};
+
+/// The most numeric choices of a gene that each get a band of their own.
+const FEW_CHOICES: usize = 20;
 
 pub const PRIMITIVES: &[Primitive] = &[
     Primitive {
@@ -56,8 +60,9 @@ pub const PRIMITIVES: &[Primitive] = &[
     },
     Primitive {
         signatures: &["band(x, name)"],
-        doc: "A property of `x`, made coarse. A choice, or a number that is whole and below 100, stays as it is. \
-              A range gene gives the start of its bin in `marginals`. Any other number is rounded towards zero \
+        doc: "A property of `x` as a coarse number. A range gene gives the start of its bin in `marginals`, and a gene \
+              whose choices are not all numbers the choice's place, from 0. One of up to 20 numeric choices stays as \
+              it is, and so does a fact that is a whole number below 100. Any other number is rounded towards zero \
               to one of ten steps a decade: 1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.3 and 8.",
         example: "let x = evaluate(sample());\ncheck(band(x, \"depth\") == x.depth && band(x, \"time\") <= x.time);",
         call: band,
@@ -142,13 +147,20 @@ fn band(call: &Call) -> Fallible {
     if let Ok(index) = gene_index(space, &name) {
         let gene = &space.genes()[index];
         let bin = gene.bin(space.get(cell.genome(), index));
-        return Ok(to_dynamic(gene.value(gene.code_in(bin, 0.0))));
+        let is_number = |choice: &Value| matches!(choice, Value::Int(_) | Value::Float(_));
+        let value = gene.value(gene.code_in(bin, 0.0));
+        return Ok(match gene.kind() {
+            Kind::Choice { choices } if !choices.iter().all(is_number) => (bin as i64).into(),
+            _ if gene.bins() > FEW_CHOICES => step_below(value.number().unwrap_or_default()).into(),
+            _ => to_dynamic(value),
+        });
     }
     let value = lookup(&search, call.arg(0).value, &name)?;
     Ok(match (value.as_int(), value.as_float()) {
         (Ok(whole), _) if whole.unsigned_abs() >= 100 => (step_below(whole as f64) as i64).into(),
         (_, Ok(number)) => step_below(number).into(),
-        _ => value,
+        (Ok(_), _) => value,
+        _ => bail!("`band` needs a gene or a number, and `{name}` is {}", call.kind(&value)),
     })
 }
 
