@@ -10,7 +10,8 @@
 //! # Ok::<(), nasrhai::Error>(())
 //! ```
 //!
-//! Imports point one way: [`report`], [`script`] → [`search`] → [`evaluator`] → [`space`].
+//! Imports point one way: [`report`], [`script`] → [`search`] → [`evaluator`], [`model`] →
+//! [`space`].
 
 #[macro_use]
 mod error;
@@ -18,6 +19,7 @@ mod error;
 pub mod evaluator;
 pub mod files;
 pub mod folder;
+pub mod model;
 pub mod report;
 pub mod script;
 pub mod search;

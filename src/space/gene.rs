@@ -19,7 +19,7 @@ pub struct Gene {
 }
 
 /// The values that a gene can take.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Kind {
     /// One of these, in no order.
@@ -32,7 +32,7 @@ pub enum Kind {
 }
 
 /// The numbers from `min` to `max`, both included.
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Range {
     /// The lowest.
     pub min: f64,

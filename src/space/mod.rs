@@ -11,6 +11,7 @@ pub mod nasbench201;
 pub mod pong;
 mod value;
 mod variation;
+mod wiring;
 
 use std::sync::Arc;
 
@@ -25,6 +26,7 @@ pub use marginals::{Distribution, Marginals};
 pub(crate) use value::FORMULA_STARTS;
 pub use value::Value;
 pub use variation::Mutation;
+pub use wiring::Wiring;
 
 use crate::{Error, Result};
 
@@ -33,8 +35,13 @@ pub type Random = rand::rngs::Xoshiro256PlusPlus;
 
 /// The built-in space with this name.
 pub fn named(name: &str) -> Result<Arc<dyn Space>> {
+    for_table(name, "")
+}
+
+/// The same, as the table with this name uses it: a network's size depends on its data set.
+pub fn for_table(name: &str, table: &str) -> Result<Arc<dyn Space>> {
     let spaces: [Arc<dyn Space>; 2] =
-        [Arc::new(nasbench101::NasBench101::new()), Arc::new(nasbench201::NasBench201::new())];
+        [Arc::new(nasbench101::NasBench101::new()), Arc::new(nasbench201::NasBench201::new(table))];
     let found = spaces.iter().find(|space| space.name() == name).cloned();
     found.ok_or_else(|| Error::unknown("space", name, spaces.iter().map(|space| space.name())))
 }
@@ -46,6 +53,15 @@ pub(crate) fn mix<const N: usize>(numbers: [u64; N]) -> u64 {
         let bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         bits ^ bits >> 31
+    })
+}
+
+/// The members of a set of small numbers, ascending.
+pub(crate) fn members(mut set: u8) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let member = (set != 0).then(|| set.trailing_zeros() as usize);
+        set &= set.wrapping_sub(1);
+        member
     })
 }
 
@@ -174,6 +190,18 @@ pub trait Space: Send + Sync {
 
     /// The canonical form of a valid genome, to draw.
     fn diagram(&self, genome: &Genome) -> Diagram;
+
+    /// The canonical form of a valid genome, if the space's cells are graphs of ops.
+    fn wiring(&self, _genome: &Genome) -> Option<Wiring> {
+        None
+    }
+
+    /// Replaces `codes` with those of a valid genome's canonical form, so that two genomes that make
+    /// the same network get the same ones. A gene that has no effect is NaN.
+    fn express(&self, genome: &Genome, codes: &mut Vec<f64>) {
+        codes.clear();
+        codes.extend((0..self.genes().len()).map(|gene| self.get(genome, gene)));
+    }
 
     /// A gene whose choices are the space's ops, if it has any.
     fn op_gene(&self) -> Option<&Gene> {

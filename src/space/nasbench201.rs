@@ -1,21 +1,39 @@
 //! NAS-Bench-201 (Dong and Yang 2020): four nodes, and one of five ops on each of six edges.
 
-use super::{Diagram, Gene, Genome, Space, Value};
+use super::{Diagram, Gene, Genome, Space, Value, Wiring};
 use crate::Result;
 
 const OPS: [&str; 5] = ["none", "skip_connect", "nor_conv_1x1", "nor_conv_3x3", "avg_pool_3x3"];
 /// The edges, in the order of the official text form.
 const EDGES: [(usize, usize); 6] = [(0, 1), (0, 2), (1, 2), (0, 3), (1, 3), (2, 3)];
 const NODES: usize = 4;
+/// The parameters that each op adds, over the network's fifteen cells.
+const OP_PARAMS: [usize; 5] = [0, 0, 28_000, 243_040, 0];
+/// The parameters outside the cells and the classifier, and the classifier's for each class.
+const FIXED_PARAMS: usize = 72_656;
+const CLASS_PARAMS: usize = 65;
+/// Each op's number in a [`Wiring`], where the skip connection comes last.
+const WIRED_OPS: [u8; 5] = [0, 3, 0, 1, 2];
 
 /// The space. A genome has a byte for each edge; an identity has a base-5 digit for each.
 pub struct NasBench201 {
     genes: Vec<Gene>,
+    classes: usize,
+}
+
+/// The classes in the data set of the table with this name. Any other table is taken to have ten.
+pub fn classes(table: &str) -> usize {
+    match table {
+        "nasbench201/cifar100" => 100,
+        "nasbench201/imagenet16" => 120,
+        _ => 10,
+    }
 }
 
 impl NasBench201 {
-    pub(crate) fn new() -> Self {
-        Self { genes: EDGES.map(|(from, to)| Gene::choice(format!("edge{from}_{to}"), OPS)).into() }
+    pub(crate) fn new(table: &str) -> Self {
+        let genes = EDGES.map(|(from, to)| Gene::choice(format!("edge{from}_{to}"), OPS));
+        Self { genes: genes.into(), classes: classes(table) }
     }
 }
 
@@ -23,15 +41,20 @@ fn ops(genome: &Genome) -> [usize; 6] {
     std::array::from_fn(|edge| usize::from(genome.bits().to_le_bytes()[edge]))
 }
 
-/// The edges that lie on a path from the input to the output, as `(from, to, op)`.
-fn live_edges(genome: &Genome) -> Vec<(usize, usize, usize)> {
-    let edges = EDGES.into_iter().zip(ops(genome)).filter(|&(_, op)| op != 0);
-    let mut edges: Vec<_> = edges.map(|((from, to), op)| (from, to, op)).collect();
+/// The ops, with `none` on each edge that lies on no path from the input to the output.
+fn live_ops(genome: &Genome) -> [usize; 6] {
+    let ops = ops(genome);
+    let edges = || EDGES.into_iter().zip(ops).map(|(ends, op)| (ends, op != 0));
     let (mut fed, mut used) = ([true, false, false, false], [false, false, false, true]);
-    edges.iter().for_each(|&(from, to, _)| fed[to] |= fed[from]);
-    edges.iter().rev().for_each(|&(from, to, _)| used[from] |= used[to]);
-    edges.retain(|&(from, to, _)| fed[from] && used[to]);
-    edges
+    edges().for_each(|((from, to), present)| fed[to] |= present & fed[from]);
+    edges().rev().for_each(|((from, to), present)| used[from] |= present & used[to]);
+    std::array::from_fn(|edge| ops[edge] * usize::from(fed[EDGES[edge].0] & used[EDGES[edge].1]))
+}
+
+/// The edges that lie on such a path, as `(from, to, op)`.
+fn live_edges(genome: &Genome) -> Vec<(usize, usize, usize)> {
+    let edges = EDGES.into_iter().zip(live_ops(genome)).filter(|&(_, op)| op != 0);
+    edges.map(|((from, to), op)| (from, to, op)).collect()
 }
 
 impl Space for NasBench201 {
@@ -89,7 +112,7 @@ impl Space for NasBench201 {
     }
 
     fn facts(&self) -> &[&'static str] {
-        &["edges", "depth", "ops"]
+        &["edges", "depth", "params", "ops"]
     }
 
     fn fact(&self, genome: &Genome, name: &str) -> Value {
@@ -101,6 +124,10 @@ impl Space for NasBench201 {
                     depth[to] = depth[to].max(depth[from] + 1);
                 }
                 depth[NODES - 1].into()
+            }
+            "params" => {
+                let in_cells: usize = ops(genome).into_iter().map(|op| OP_PARAMS[op]).sum();
+                (FIXED_PARAMS + CLASS_PARAMS * self.classes + in_cells).into()
             }
             _ => ops(genome).into_iter().map(|op| OPS[op]).collect(),
         }
@@ -125,6 +152,25 @@ impl Space for NasBench201 {
             producer[node] = diagram.nodes.len() - 1;
         }
         diagram
+    }
+
+    /// Each edge becomes a node, fed by the edges that end where it starts.
+    fn wiring(&self, genome: &Genome) -> Option<Wiring> {
+        let mut wiring =
+            Wiring { nodes: EDGES.len() + 2, longest: NODES - 1, kinds: 3, ..Wiring::default() };
+        let mut arriving = [1, 0, 0, 0];
+        for (node, ((from, to), op)) in (1..).zip(EDGES.into_iter().zip(live_ops(genome))) {
+            wiring.sources[node] = arriving[from] * u8::from(op != 0);
+            wiring.ops[node] = WIRED_OPS[op];
+            arriving[to] |= u8::from(op != 0) << node;
+        }
+        wiring.sources[EDGES.len() + 1] = arriving[NODES - 1];
+        Some(wiring)
+    }
+
+    fn express(&self, genome: &Genome, codes: &mut Vec<f64>) {
+        codes.clear();
+        codes.extend(live_ops(genome).map(|op| op as f64));
     }
 
     fn op_gene(&self) -> Option<&Gene> {

@@ -93,7 +93,7 @@ impl Table {
         let tensors = Tensors { data: bytes.slice(8 + header_size..), index };
 
         let ids = IdList::new(tensors.typed("ids", Dtype::U32, None)?);
-        let space = space::named(&header.space)?;
+        let space = space::for_table(&header.space, &header.about.name)?;
         if ids.is_empty() || !ids.iter().is_sorted_by(|low, high| low < high) {
             return Err(damaged("its cells are out of order"));
         }

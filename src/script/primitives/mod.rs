@@ -6,6 +6,7 @@ mod distributions;
 mod evaluation;
 mod figures;
 mod objectives;
+mod models;
 mod populations;
 mod run;
 mod selection;
@@ -50,6 +51,7 @@ pub static TOPICS: &[Topic] = &[
     Topic { title: "Populations", primitives: populations::PRIMITIVES },
     Topic { title: "Statistics", primitives: statistics::PRIMITIVES },
     Topic { title: "Distributions", primitives: distributions::PRIMITIVES },
+    Topic { title: "Models", primitives: models::PRIMITIVES },
     Topic { title: "Random numbers", primitives: chance::PRIMITIVES },
     Topic { title: "The run", primitives: run::PRIMITIVES },
     Topic { title: "Figures", primitives: figures::PRIMITIVES },

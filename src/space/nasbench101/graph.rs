@@ -1,5 +1,7 @@
 //! A seven-vertex graph in one machine word: pruning, renumbering and the canonical form.
 
+pub(super) use crate::space::members;
+
 /// Vertices in a genome, the input and the output among them.
 pub const VERTICES: usize = 7;
 /// The index of the output vertex. The input is 0.
@@ -17,15 +19,6 @@ pub const INNER: u8 = 0b0011_1110;
 /// Byte `v` holds the set of vertices that feed `v` in its low six bits, and `v`'s op above them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Graph(pub u64);
-
-/// The members of a set of vertices, ascending.
-pub fn members(mut set: u8) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let vertex = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
-        vertex
-    })
-}
 
 impl Graph {
     fn byte(self, vertex: usize) -> u8 {

@@ -9,7 +9,7 @@ use rand::RngExt;
 
 use self::graph::{Graph, INNER, MAX_EDGES, OUTPUT, PAIRS, VERTICES, members};
 pub use self::notation::{from_matrix, from_official, to_official};
-use super::{Diagram, Gene, Genome, IdList, Random, Space, Value};
+use super::{Diagram, Gene, Genome, IdList, Random, Space, Value, Wiring};
 use crate::Result;
 
 const OPS: [&str; 3] = ["conv3x3-bn-relu", "conv1x1-bn-relu", "maxpool3x3"];
@@ -152,6 +152,21 @@ impl Space for NasBench101 {
             nodes: ops.iter().map(|op| op.trim_end_matches("-bn-relu").into()).collect(),
             edges: pairs.filter(|&(from, to)| matrix[from][to] == 1).collect(),
         }
+    }
+
+    fn wiring(&self, genome: &Genome) -> Option<Wiring> {
+        let graph = Graph(genome.bits()).canonical()?;
+        let sources = std::array::from_fn(|vertex| graph.sources(vertex));
+        let ops = std::array::from_fn(|vertex| graph.op(vertex) as u8);
+        Some(Wiring { nodes: VERTICES, longest: INNER_VERTICES, sources, kinds: OPS.len(), ops })
+    }
+
+    fn express(&self, genome: &Genome, codes: &mut Vec<f64>) {
+        let graph = Graph(genome.bits()).canonical().unwrap_or_default();
+        let op = |at| if graph.sources(at) == 0 { f64::NAN } else { graph.op(at) as f64 };
+        codes.clear();
+        codes.extend(self.pairs.iter().map(|&(from, to)| f64::from(graph.has_edge(from, to))));
+        codes.extend((1..OUTPUT).map(op));
     }
 
     fn op_gene(&self) -> Option<&Gene> {
