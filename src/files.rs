@@ -14,12 +14,19 @@ const DRAFT: &str = ".nasrhai-draft";
 /// The largest script or TOML file.
 const MAX_TEXT_BYTES: u64 = 4 << 20;
 
+/// The bytes of a text file without its byte-order mark, and as UTF-8 if that says UTF-16.
+pub(crate) fn decoded<R: Read>(source: R) -> impl Read + use<R> {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
 /// A script or a TOML file, without its byte-order mark.
 pub fn read_text(path: &Path) -> Result<String> {
     let file = File::open(path).map_err(Error::io("open", path))?;
     let mut bytes = Vec::new();
-    let decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
-    decoder.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).map_err(Error::io("read", path))?;
+    decoded(file)
+        .take(MAX_TEXT_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(Error::io("read", path))?;
     if bytes.len() as u64 > MAX_TEXT_BYTES {
         bail!("{} is larger than {} MB, which is the limit", path.display(), MAX_TEXT_BYTES >> 20);
     }

@@ -184,7 +184,7 @@ fn a_doubtful_gene_column_is_never_taken_silently() {
     assert_mentions(&notes[1], &["depth", "Mean"]);
     fails_with("evaluate(sample()).testacc;", on(&table), &["--allow-test"]);
     sandbox.write("t.csv", "activation,validation\nrelu,0.5\nRELU,0.7\n");
-    sandbox.refuses("run random_search --on t.csv", &["both `relu` and `RELU`"]);
+    sandbox.refuses("run random_search --on t.csv", &["both `RELU` and `relu`"]);
 }
 
 #[test]

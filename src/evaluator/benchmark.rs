@@ -37,16 +37,21 @@ pub struct Objective {
 
 enum Backend {
     Table(Arc<Table>),
-    Program(Program),
+    Program(Box<Trained>),
+}
+
+/// What a table says about itself, for a program.
+struct Trained {
+    name: String,
+    domain: Domain,
+    metrics: Vec<String>,
+    fidelities: Vec<Fidelity>,
+    program: Program,
 }
 
 /// A problem to search. It is immutable, and all the trials of a run share it.
 pub struct Benchmark {
-    name: String,
-    domain: Domain,
     objective: Objective,
-    metrics: Vec<String>,
-    fidelities: Vec<Fidelity>,
     backend: Backend,
 }
 
@@ -96,12 +101,8 @@ impl Benchmark {
     /// A benchmark whose objective is the table's first metric.
     pub fn looked_up(name: &str, table: Table, maximize: bool) -> Self {
         Self {
-            name: name.into(),
-            domain: table.domain().clone(),
             objective: Objective { metric: table.metrics()[0].clone(), maximize },
-            metrics: table.metrics().into(),
-            fidelities: table.fidelities().into(),
-            backend: Backend::Table(table.into()),
+            backend: Backend::Table(table.named(name).into()),
         }
     }
 
@@ -115,19 +116,17 @@ impl Benchmark {
     ) -> Self {
         let mut metrics = vec![objective.metric.clone(), "time".into()];
         metrics.dedup();
-        Self {
-            name: name.into(),
-            domain: Domain::whole(space),
-            objective,
-            metrics,
-            fidelities,
-            backend: Backend::Program(program),
-        }
+        let (name, domain) = (name.into(), Domain::whole(space));
+        let trained = Trained { name, domain, metrics, fidelities, program };
+        Self { objective, backend: Backend::Program(trained.into()) }
     }
 
     /// The full name, or the file's path.
     pub fn name(&self) -> &str {
-        &self.name
+        match &self.backend {
+            Backend::Table(table) => table.name(),
+            Backend::Program(trained) => &trained.name,
+        }
     }
 
     /// Whether its numbers are measured or predicted.
@@ -137,7 +136,10 @@ impl Benchmark {
 
     /// The cells that it can evaluate.
     pub fn domain(&self) -> &Domain {
-        &self.domain
+        match &self.backend {
+            Backend::Table(table) => table.domain(),
+            Backend::Program(trained) => &trained.domain,
+        }
     }
 
     /// What a search is after, unless its script says otherwise.
@@ -147,17 +149,23 @@ impl Benchmark {
 
     /// The names of its metrics, from the objective on. A program may report more.
     pub fn metrics(&self) -> &[String] {
-        &self.metrics
+        match &self.backend {
+            Backend::Table(table) => table.metrics(),
+            Backend::Program(trained) => &trained.metrics,
+        }
     }
 
     /// The index of a metric.
     pub fn metric(&self, name: &str) -> Option<usize> {
-        self.metrics.iter().position(|known| known == name)
+        self.metrics().iter().position(|known| known == name)
     }
 
     /// Its fidelities, ascending. The last is full training.
     pub fn fidelities(&self) -> &[Fidelity] {
-        &self.fidelities
+        match &self.backend {
+            Backend::Table(table) => table.fidelities(),
+            Backend::Program(trained) => &trained.fidelities,
+        }
     }
 
     /// The index of a fidelity, with the longest schedule where `epochs` is left out.
@@ -176,7 +184,7 @@ impl Benchmark {
     /// command and time limit are left out, so that they can be mended before a run goes on.
     pub fn digest(&self) -> String {
         let question =
-            serde_json::json!([self.objective, self.fidelities, self.domain.space().genes()]);
+            serde_json::json!([self.objective, self.fidelities(), self.domain().space().genes()]);
         let answers = self.table().map_or("", |table| table.digest());
         hex::encode(Sha256::new_with_prefix(question.to_string()).chain_update(answers).finalize())
     }
@@ -193,7 +201,7 @@ impl Benchmark {
     pub fn program(&self) -> Option<&Program> {
         match &self.backend {
             Backend::Table(_) => None,
-            Backend::Program(program) => Some(program),
+            Backend::Program(trained) => Some(&trained.program),
         }
     }
 }

@@ -18,6 +18,9 @@ pub use benchmark::{Benchmark, Objective};
 use crate::space::Cell;
 use crate::{Error, Result};
 
+/// The most fidelities of a benchmark, halfway points included.
+const MAX_FIDELITIES: usize = 2_000;
+
 /// How far a network is trained.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fidelity {

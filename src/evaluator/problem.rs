@@ -8,13 +8,14 @@ use serde::Deserialize;
 
 use super::table::{Layout, Table};
 use super::workers::{DEFAULT_TIMEOUT, Program, Settings};
-use super::{Benchmark, Fidelity, Objective};
+use super::{Benchmark, Fidelity, MAX_FIDELITIES, Objective};
 use crate::error::Excerpt;
 use crate::space::{Gene, GeneSpace, Range, Value};
 use crate::{Error, Result, files};
 
 /// Whole numbers up to this size are exact as the codes of a gene.
 const MAX_WHOLE: f64 = 1e15;
+const SLASHES: &str = "write a path with `/`, which works on every system";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -44,14 +45,19 @@ struct Bounds {
 
 pub(super) fn read(path: &Path) -> Result<Benchmark> {
     let text = files::read_text(path)?;
+    let at = |span| Excerpt { file: path.display().to_string(), text: text.clone(), span };
     let file: File = toml::from_str(&text).map_err(|cause| {
-        let excerpt = Excerpt {
-            file: path.display().to_string(),
-            text: text.clone(),
-            span: cause.span().unwrap_or(0..0),
-        };
-        Error::new(cause.message().trim()).at(excerpt)
+        let error = Error::new(cause.message().trim()).at(at(cause.span().unwrap_or(0..0)));
+        let before = text.get(..cause.span().map_or(0, |span| span.end)).unwrap_or_default();
+        let is_path = before.lines().next_back().is_some_and(|line| line.contains('\\'));
+        if is_path { error.hint(SLASHES) } else { error }
     })?;
+    // Accents from an old Windows editor do no harm in a comment.
+    let is_garbled = |line: &str| line.split('#').next().is_some_and(|it| it.contains('\u{fffd}'));
+    if let Some(line) = text.lines().position(is_garbled) {
+        return Err(error!("{}: line {} is not UTF-8", path.display(), line + 1)
+            .hint("save the file as UTF-8"));
+    }
     file.benchmark(path).map_err(|error| error.within(path.display()))
 }
 
@@ -70,6 +76,9 @@ impl File {
             (Some(command), None) => {
                 if !self.columns.is_empty() {
                     bail!("[columns] goes with a `table`, not with a `command`");
+                }
+                if self.epochs.len() > MAX_FIDELITIES {
+                    bail!("it has more than {MAX_FIDELITIES} `epochs`, which is the limit");
                 }
                 let command = command
                     .try_into()
@@ -114,6 +123,11 @@ impl File {
                     error!("with a `table`, `genes` lists the names of columns")
                         .hint("as in `genes = [\"depth\", \"rate\"]`")
                 })?;
+                // In double quotes, `data\results.csv` has a carriage return.
+                let (file, written) = (folder.join(&table), table.to_string_lossy());
+                if !file.exists() && written.contains(|c: char| c == '\\' || c.is_control()) {
+                    return Err(error!("there is no table {written:?}").hint(SLASHES));
+                }
                 let layout = Layout {
                     objective: objective.metric,
                     genes: Some(genes),
@@ -121,7 +135,7 @@ impl File {
                 };
                 Ok(Benchmark::looked_up(
                     &name,
-                    Table::read_csv(&folder.join(table), &layout)?,
+                    Table::read_csv(&file, &layout)?,
                     objective.maximize,
                 ))
             }

@@ -54,14 +54,11 @@ fn interval(estimate: Option<Estimate>) -> Value {
 
 /// A value as a spreadsheet shows it and never runs it.
 fn field(value: &Value) -> String {
-    let text = match value {
-        Value::Null => return String::new(),
-        Value::String(text) => text.clone(),
-        other => return other.to_string(),
-    };
-    let formula =
-        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if formula { format!("'{text}") } else { text }
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => crate::space::Value::from(&text[..]).to_field(),
+        other => other.to_string(),
+    }
 }
 
 pub struct Sheets<'a> {

@@ -23,7 +23,6 @@ pub use domain::{Domain, Sampler};
 pub use gene::{Gene, Kind, Range};
 pub use id_list::IdList;
 pub use marginals::{Distribution, Marginals};
-pub(crate) use value::FORMULA_STARTS;
 pub use value::Value;
 pub use variation::Mutation;
 pub use wiring::Wiring;

@@ -4,8 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// What makes a spreadsheet take a field for a formula.
-pub(crate) const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+/// Whether a spreadsheet would take a field for a formula.
+fn is_formula(text: &str) -> bool {
+    text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@'])
+}
 
 /// A gene's setting, a fact about a cell, or a script's parameter.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,9 +29,14 @@ impl Value {
     /// The value as a CSV field, with an apostrophe before text that a spreadsheet would run.
     pub fn to_field(&self) -> String {
         match self {
-            Self::Text(text) if text.starts_with(FORMULA_STARTS) => format!("'{text}"),
+            Self::Text(text) if is_formula(text) => format!("'{text}"),
             _ => self.to_string(),
         }
+    }
+
+    /// The text that [`Value::to_field`] wrote as this field.
+    pub(crate) fn from_field(field: &str) -> Self {
+        field.strip_prefix('\'').filter(|text| is_formula(text)).unwrap_or(field).into()
     }
 
     /// Whether the two are equal, or the same number written in two ways.

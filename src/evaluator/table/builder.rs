@@ -5,15 +5,10 @@ use std::sync::Arc;
 
 use super::column::{Column, Runs};
 use super::values::Values;
-use super::{About, Level, Table};
+use super::{About, Level, MAX_RUNS, Table};
 use crate::Result;
-use crate::evaluator::{Fidelity, Source};
+use crate::evaluator::{Fidelity, MAX_FIDELITIES, Source};
 use crate::space::{IdList, Space};
-
-/// The most runs at one fidelity. NAS-Bench-101 has 1.3 million.
-const MAX_RUNS: usize = 100_000_000;
-/// The most fidelities, halfway points included.
-const MAX_FIDELITIES: usize = 2_000;
 
 pub struct Builder {
     metrics: Vec<String>,
@@ -68,6 +63,11 @@ impl Builder {
             ids.extend(level.ids.chunk_by(u32::eq).map(|runs| runs[0]));
             ids.sort_unstable();
             ids.dedup();
+            if ids.len() * self.levels.len() > MAX_RUNS {
+                bail!(
+                    "its cells times its fidelities are more than {MAX_RUNS}, which is the limit"
+                );
+            }
         }
         let measured: Vec<bool> = (0..self.metrics.len())
             .map(|metric| self.levels.iter().any(|level| !level.columns[metric].is_empty()))

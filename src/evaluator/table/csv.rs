@@ -5,21 +5,25 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::builder::Builder;
-use super::gene_columns::GeneColumns;
-use super::sheet::{Sheet, from_percent, plain_name};
-use super::{ACCURACIES, STANDARD, Table};
+use super::gene_columns::{self, GeneColumn};
+use super::measures::{Measure, measures, without_halfway};
+use super::roles::Role;
+use super::sheet::{Sheet, plain_name};
+use super::{STANDARD, Table, sifting};
 use crate::evaluator::{Fidelity, Source, is_test};
 use crate::space::{self, Space, nasbench101};
 use crate::{Error, Result};
 
-/// Columns that label a row, and are neither genes nor metrics.
-const LABELS: [&str; 8] = ["", "index", "id", "hash", "unnamed:_0", "source", "epochs", "repeat"];
+/// The columns that say how a run was made.
+const CONDITIONS: [&str; 3] = ["epochs", "repeat", "source"];
+/// The columns that are no metrics even where a TOML file lists the genes.
+const INDICES: [&str; 5] = ["", "index", "id", "hash", "unnamed:_0"];
 
 /// What a TOML file says about a table's columns.
 pub struct Layout {
     /// The column that is the default fitness.
     pub objective: String,
-    /// The columns that are genes. Left out, they are all that mean nothing else.
+    /// The columns that are genes. Left out, they are found by their names and values.
     pub genes: Option<Vec<String>>,
     /// For one of our names, such as `time`, the column that holds it.
     pub aliases: BTreeMap<String, String>,
@@ -33,21 +37,17 @@ impl Default for Layout {
 
 /// The columns that say which cell a row is about.
 enum Cells {
-    NasBench101 { adjacency: usize, ops: usize, space: Arc<dyn Space> },
-    NasBench201 { arch: usize, space: Arc<dyn Space> },
-    Genes(GeneColumns),
-}
-
-/// A column of numbers.
-struct Measure {
-    column: usize,
-    metric: usize,
-    halfway: bool,
-    values: Vec<f64>,
-    /// Whether it is the objective or a standard metric, which must hold numbers.
-    is_required: bool,
-    /// Set when a column of the user's own turns out to hold text, so that it is no metric.
-    is_text: bool,
+    NasBench101 {
+        adjacency: usize,
+        ops: usize,
+        space: Arc<dyn Space>,
+    },
+    NasBench201 {
+        arch: usize,
+        space: Arc<dyn Space>,
+    },
+    /// The genes or, without a list of them, the columns that may be genes.
+    Genes(Vec<GeneColumn>),
 }
 
 struct Row {
@@ -87,26 +87,27 @@ fn position(names: &[String], wanted: &str) -> Result<usize> {
 fn parse(path: &Path, layout: &Layout) -> Result<Table> {
     let key = layout.aliases.get(&layout.objective).unwrap_or(&layout.objective);
     let mut sheet = Sheet::open(path, key)?;
-    let mut names = column_names(&sheet, layout)?;
+    let names = column_names(&sheet, layout)?;
     let objective = layout.aliases.iter().find(|alias| plain_name(alias.1) == plain_name(key));
     let objective = plain_name(objective.map_or(key, |alias| alias.0));
-    let (mut cells, mut reading) = Cells::claim(&mut names, layout, &objective)?;
-    let [epochs, repeat, source] =
-        ["epochs", "repeat", "source"].map(|name| position(&names, name).ok());
-    let (metrics, mut measures) = measures(&names, &objective);
+    let mut cells = Cells::find(&names, layout, &objective)?;
+    let (taken, is_guessed) = (cells.columns(), layout.genes.is_none());
+    let conditions = CONDITIONS.map(|name| position(&names, name).ok());
+    let [epochs, repeat, source] = conditions.map(|at| at.filter(|at| !taken.contains(at)));
+    let is_metric = |&(column, name): &(usize, &String)| match taken.contains(&column) {
+        true => is_guessed && Role::of(name).is_measured(),
+        false => *name == objective || !is_label(name, is_guessed),
+    };
+    let (metrics, mut measures) = measures(names.iter().enumerate().filter(is_metric), &objective);
 
     let (mut rows, mut predicted) = (Vec::new(), false);
     while sheet.advance()? {
         predicted |=
             source.is_some_and(|column| sheet.text(column).eq_ignore_ascii_case("predicted"));
         let mut read_row = || -> Result<Row> {
-            for measure in &mut measures {
-                let number = sheet.number(measure.column);
-                measure.is_text |= number.is_err() && !measure.is_required;
-                measure.values.push(if measure.is_text { f64::NAN } else { number? });
-            }
+            measures.iter_mut().try_for_each(|measure| measure.read(&sheet))?;
             Ok(Row {
-                id: cells.identify(&sheet)?,
+                id: cells.read(&sheet)?,
                 epochs: epochs.map(|column| whole_number(&sheet, column)).transpose()?,
                 repeat: repeat.and_then(|column| whole_number(&sheet, column).ok()),
                 line: sheet.line(),
@@ -114,82 +115,122 @@ fn parse(path: &Path, layout: &Layout) -> Result<Table> {
         };
         rows.push(read_row().map_err(|error| error.within(format_args!("line {}", sheet.line())))?);
     }
-    measures.retain(|measure| !measure.is_text);
-    for measure in &mut measures {
-        let own = matches!(cells, Cells::Genes(_));
-        measure.settle_unit(
-            &sheet.columns[measure.column],
-            &metrics[measure.metric],
-            own,
-            &rows,
-        )?;
+    if rows.is_empty() {
+        bail!("it holds no training runs");
     }
+
+    let (mut notes, own) = (Vec::new(), matches!(cells, Cells::Genes(_)));
     let space = match cells {
         Cells::NasBench101 { space, .. } | Cells::NasBench201 { space, .. } => space,
-        Cells::Genes(columns) => {
-            reading.extend(columns.doubts()?);
-            let (space, ids) = columns.finish(&path.display().to_string())?;
-            rows.iter_mut().for_each(|row| row.id = ids[row.id as usize]);
+        Cells::Genes(mut genes) => {
+            genes.iter_mut().for_each(GeneColumn::settle);
+            if is_guessed {
+                let has_repeats =
+                    repeat.is_some() || names.iter().any(|name| Role::of(name) == Role::Repeat);
+                genes = sifting::genes(genes, rows.len(), has_repeats, path)?;
+                measures.retain(|measure| genes.iter().all(|gene| gene.column != measure.column));
+                notes.push(guesses(&names, &genes, &measures));
+            }
+            for gene in &genes {
+                notes.extend(gene.doubt(|row| rows[row].line)?);
+            }
+            let (space, ids) = gene_columns::space(&path.display().to_string(), genes, rows.len())?;
+            rows.iter_mut().zip(ids).for_each(|(row, id)| row.id = id);
             Arc::new(space)
         }
     };
-
-    let mut order: Vec<usize> = (0..rows.len()).collect();
-    order.sort_by_key(|&row| rows[row].repeat);
-    let mut values = vec![f64::NAN; metrics.len()];
-    let mut builder = Builder::new(metrics.clone());
-    for (row, halfway) in order.into_iter().flat_map(|row| [(row, false), (row, true)]) {
-        values.fill(f64::NAN);
-        for measure in &measures {
-            if measure.halfway == halfway
-                || halfway && measure.metric > 0 && metrics[measure.metric] == "params"
-            {
-                values[measure.metric] = measure.values[row];
-            }
-        }
-        builder.add(rows[row].id, Fidelity { epochs: rows[row].epochs, halfway }, &values)?;
+    for measure in measures.extract_if(.., |measure| measure.flaw.is_some()) {
+        let seems_meant = Role::of(&names[measure.column]).is_measured()
+            || measure.values.iter().any(|value| !value.is_nan());
+        let flaw = measure.flaw.filter(|_| seems_meant);
+        notes.extend(flaw.map(|flaw| format!("{flaw}, so that column is left out")));
     }
-    let mut table = builder.finish(path, space)?;
+    let mut percentages = Vec::new();
+    for measure in &mut measures {
+        let column = &sheet.columns[measure.column][..];
+        if measure.settle_unit(column, &metrics[measure.metric], own, |row| rows[row].line)? {
+            percentages.push(column);
+        }
+    }
+    if own && !percentages.is_empty() {
+        notes.push(format!("taken to be accuracies in percent: {}", percentages.join(", ")));
+    }
+
+    let mut table = build(&rows, &metrics, &measures, &mut notes)?.finish(path, space)?;
     let (valid, all) = (table.domain.size().unwrap_or_default(), table.ids.len() as u64);
-    reading.extend((valid < all).then(|| {
+    notes.extend((valid < all).then(|| {
         format!("only {valid} of the table's {all} cells have results at its highest `epochs`")
     }));
-    table.about.reading = reading;
+    table.about.reading = notes;
     if predicted {
         table.about.source = Source::Predicted;
     }
     Ok(table)
 }
 
-fn without_halfway(name: &str) -> &str {
-    name.strip_prefix("halfway_").unwrap_or(name)
+/// Whether a column is neither a gene nor a metric. A TOML file leaves less to be guessed.
+fn is_label(name: &str, is_guessed: bool) -> bool {
+    CONDITIONS.contains(&name)
+        || INDICES.contains(&name)
+        || is_guessed && Role::of(name).is_ignored()
 }
 
-/// The table's metrics, from the objective on, and the columns that hold them.
-fn measures(names: &[String], objective: &str) -> (Vec<String>, Vec<Measure>) {
-    let others = STANDARD.into_iter().filter(|name| *name != objective);
-    let mut metrics: Vec<String> =
-        [objective].into_iter().chain(others).map(String::from).collect();
-    let required = metrics.len();
-    let mut measures = Vec::new();
-    for (column, name) in names.iter().enumerate().filter(|(_, name)| !LABELS.contains(&&name[..]))
-    {
-        let base = if name == objective { name } else { without_halfway(name) };
-        let metric = metrics.iter().position(|known| known == base).unwrap_or_else(|| {
-            metrics.push(base.into());
-            metrics.len() - 1
-        });
-        let (halfway, is_required) = (base != name, metric < required);
-        measures.push(Measure {
-            column,
-            metric,
-            halfway,
-            is_required,
-            values: Vec::new(),
-            is_text: false,
-        });
+/// Says what each column was taken for, unless the manual fixes that.
+fn guesses(names: &[String], genes: &[GeneColumn], measures: &[Measure]) -> String {
+    let [mut chosen, mut measured, mut ignored] = [const { Vec::new() }; 3];
+    for (column, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+        if genes.iter().any(|gene| gene.column == column) {
+            chosen.push(&name[..]);
+        } else if measures.iter().any(|it| it.column == column && it.flaw.is_none()) {
+            measured.extend(Some(&name[..]).filter(|it| !STANDARD.contains(&without_halfway(it))));
+        } else if !["epochs", "repeat"].contains(&&name[..]) {
+            ignored.push(&name[..]);
+        }
     }
-    (metrics, measures)
+    let lists = [
+        ("the table's genes are taken to be", chosen),
+        ("metrics:", measured),
+        ("ignored:", ignored),
+    ];
+    let lists = lists.iter().filter(|list| !list.1.is_empty());
+    String::from_iter(lists.map(|(what, names)| format!("{what} {}; ", names.join(", "))))
+        + "a TOML file can say otherwise"
+}
+
+fn build(
+    rows: &[Row],
+    metrics: &[String],
+    measures: &[Measure],
+    notes: &mut Vec<String>,
+) -> Result<Builder> {
+    let mut order: Vec<usize> = (0..rows.len()).collect();
+    order.sort_by_key(|&row| rows[row].repeat);
+    let mut values = vec![f64::NAN; metrics.len()];
+    let (mut builder, mut skipped) = (Builder::new(metrics.into()), Vec::new());
+    for row in order {
+        let mut is_run = false;
+        for halfway in [false, true] {
+            values.fill(f64::NAN);
+            for measure in measures {
+                if measure.halfway == halfway
+                    || halfway && measure.metric > 0 && metrics[measure.metric] == "params"
+                {
+                    values[measure.metric] = measure.values[row];
+                }
+            }
+            is_run |= !values[0].is_nan();
+            builder.add(rows[row].id, Fidelity { epochs: rows[row].epochs, halfway }, &values)?;
+        }
+        skipped.extend((!is_run).then_some(rows[row].line));
+    }
+    notes.extend(skipped.iter().min().map(|first| {
+        format!(
+            "rows without `{}` are skipped: {}, from line {first} on",
+            metrics[0],
+            skipped.len()
+        )
+    }));
+    Ok(builder)
 }
 
 fn whole_number(sheet: &Sheet, column: usize) -> Result<u32> {
@@ -205,55 +246,51 @@ fn whole_number(sheet: &Sheet, column: usize) -> Result<u32> {
 }
 
 impl Cells {
-    /// Finds the columns and blanks their names. Also gives notes on what it had to assume.
-    fn claim(
-        names: &mut [String],
-        layout: &Layout,
-        objective: &str,
-    ) -> Result<(Self, Vec<String>)> {
+    fn find(names: &[String], layout: &Layout, objective: &str) -> Result<Self> {
         let [adjacency, ops, arch] =
             ["adjacency", "ops", "arch"].map(|name| position(names, name).ok());
-        let mut notes = Vec::new();
-        let (cells, columns) = match (&layout.genes, adjacency.zip(ops), arch) {
-            (None, Some((adjacency, ops)), _) => (
-                Self::NasBench101 { adjacency, ops, space: space::named("nasbench101")? },
-                vec![adjacency, ops],
-            ),
-            (None, None, Some(arch)) => {
-                (Self::NasBench201 { arch, space: space::named("nasbench201")? }, vec![arch])
+        let genes = match (&layout.genes, adjacency.zip(ops), arch) {
+            (None, Some((adjacency, ops)), _) => {
+                return Ok(Self::NasBench101 {
+                    adjacency,
+                    ops,
+                    space: space::named("nasbench101")?,
+                });
             }
-            (listed, ..) => {
-                let is_gene = |name: &&String| {
-                    !LABELS.contains(&&name[..])
+            (None, None, Some(arch)) => {
+                return Ok(Self::NasBench201 { arch, space: space::named("nasbench201")? });
+            }
+            (Some(listed), ..) => listed.clone(),
+            (None, ..) => {
+                let may_be_gene = |name: &&String| {
+                    !is_label(name, true)
                         && !STANDARD.contains(&without_halfway(name))
                         && !is_test(name)
                 };
-                let genes = listed.clone().unwrap_or_else(|| {
-                    let genes: Vec<String> = names.iter().filter(is_gene).cloned().collect();
-                    notes.push(format!(
-                        "the table's genes are taken to be {}; a TOML file can say otherwise",
-                        genes.join(", ")
-                    ));
-                    genes
-                });
-                let columns =
-                    genes.iter().map(|gene| position(names, gene)).collect::<Result<Vec<_>>>()?;
-                if let Some(at) = (0..columns.len()).find(|&at| {
-                    names[columns[at]] == objective || columns[..at].contains(&columns[at])
-                }) {
-                    bail!(
-                        "the column `{}` is named twice, as a gene or as the objective",
-                        genes[at]
-                    );
-                }
-                (Self::Genes(GeneColumns::new(genes.into_iter().zip(columns.clone()))), columns)
+                names.iter().filter(may_be_gene).cloned().collect()
             }
         };
-        columns.into_iter().for_each(|column| names[column].clear());
-        Ok((cells, notes))
+        let mut columns: Vec<GeneColumn> = Vec::new();
+        for gene in genes {
+            let column = position(names, &gene)?;
+            if names[column] == objective || columns.iter().any(|known| known.column == column) {
+                bail!("the column `{gene}` is named twice, as a gene or as the objective");
+            }
+            columns.push(GeneColumn::new(gene, column));
+        }
+        Ok(Self::Genes(columns))
     }
 
-    fn identify(&mut self, sheet: &Sheet) -> Result<u64> {
+    fn columns(&self) -> Vec<usize> {
+        match self {
+            Self::NasBench101 { adjacency, ops, .. } => vec![*adjacency, *ops],
+            Self::NasBench201 { arch, .. } => vec![*arch],
+            Self::Genes(genes) => genes.iter().map(|gene| gene.column).collect(),
+        }
+    }
+
+    /// The identity of the current row's cell. With genes it is known only after the last row.
+    fn read(&mut self, sheet: &Sheet) -> Result<u64> {
         let (genome, space) = match self {
             Self::NasBench101 { adjacency, ops, space } => {
                 // A program that took the digits for a number has dropped the zeros in front.
@@ -271,42 +308,13 @@ impl Cells {
                 let hint = "a column named `arch` holds NAS-Bench-201 cells, unless a TOML file lists it among its `genes`";
                 (space.parse(&sheet.text(*arch)).map_err(|error| error.hint(hint))?, space)
             }
-            Self::Genes(columns) => return Ok(columns.read(sheet)),
+            Self::Genes(genes) => {
+                genes.iter_mut().for_each(|gene| gene.read(sheet));
+                return Ok(0);
+            }
         };
         space
             .identify(&genome)
             .ok_or_else(|| error!("the cell is not valid: {}", space.flaw(&genome)))
-    }
-}
-
-impl Measure {
-    /// Turns a column of percentages into fractions, and refuses values that its metric cannot have.
-    /// In a table of the user's `own` genes, scores that can be no accuracies stay as they are.
-    fn settle_unit(&mut self, column: &str, metric: &str, own: bool, rows: &[Row]) -> Result<()> {
-        let (highest, expected) = if ACCURACIES.contains(&metric) {
-            if own && self.values.iter().any(|&value| (value - 50.0).abs() > 50.0) {
-                return Ok(());
-            }
-            let count = |test: fn(&&f64) -> bool| self.values.iter().filter(test).count();
-            match count(|&&value| value > 1.0) > count(|&&value| value <= 1.0) {
-                true => (100.0, "an accuracy in percent, as most of that column is"),
-                false => (1.0, "an accuracy from 0 to 1, as most of that column is"),
-            }
-        } else if STANDARD.contains(&metric) {
-            (f64::INFINITY, "zero or more")
-        } else {
-            return Ok(());
-        };
-        if let Some(row) = self.values.iter().position(|&value| value < 0.0 || value > highest) {
-            bail!(
-                "line {}: {} in the column `{column}` is not {expected}",
-                rows[row].line,
-                self.values[row]
-            );
-        }
-        if highest == 100.0 {
-            self.values.iter_mut().for_each(|value| *value = from_percent(*value));
-        }
-        Ok(())
     }
 }

@@ -13,15 +13,18 @@ use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
 
 use super::column::{Column, Numbers, Runs};
-use super::{About, Level, STANDARD, Table};
-use crate::evaluator::Fidelity;
+use super::sheet::MAX_COLUMNS;
+use super::{About, Level, MAX_RUNS, STANDARD, Table};
+use crate::evaluator::{Fidelity, MAX_FIDELITIES};
 use crate::space::{self, IdList};
 use crate::{Error, Result};
 
 const VERSION: u64 = 1;
 const HEADER_KEY: &str = "nasrhai";
-/// The most runs that a cell may have where the file does not store them one by one.
-const MAX_MADE_RUNS: usize = 1_000_000;
+/// The most runs that a cell may have where they are drawn around a prediction.
+const MAX_DRAWN_RUNS: usize = 100;
+/// The CRC-32C of the identities of all its cells, which then need no checking one by one.
+const ALL_OF_NASBENCH_101: u32 = 0xd7ae_c9a3;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -97,12 +100,24 @@ impl Table {
         if ids.is_empty() || !ids.iter().is_sorted_by(|low, high| low < high) {
             return Err(damaged("its cells are out of order"));
         }
+        let is_known = match space.name() {
+            "nasbench101" => crc32c::crc32c(ids.bytes()) == ALL_OF_NASBENCH_101,
+            _ => space.size().is_some_and(|size| ids.get(ids.len() - 1) < size),
+        };
+        if !is_known && ids.iter().any(|id| space.identify(&space.genome(id)) != Some(id)) {
+            return Err(damaged("it lists a cell that does not exist"));
+        }
         let mut metrics: Vec<String> =
             header.levels.iter().flat_map(|level| level.metrics.keys().cloned()).collect();
         let place =
             |name: &str| STANDARD.iter().position(|known| *known == name).unwrap_or(usize::MAX);
         metrics.sort_by_key(|name| (place(name), name.clone()));
         metrics.dedup();
+        if metrics.len() > MAX_COLUMNS
+            || header.levels.len() > MAX_FIDELITIES.min(MAX_RUNS / ids.len())
+        {
+            return Err(damaged("its metrics or its fidelities are more than the limit"));
+        }
         let levels = header.levels.iter().map(|level| tensors.level(level, ids.len(), &metrics));
         let levels = levels.collect::<Result<_>>()?;
         Self::new(header.about, space, ids, metrics, levels)
@@ -219,11 +234,13 @@ impl Tensors {
                 Runs::Starts(self.typed(name, Dtype::U32, Some(cells + 1))?)
             }
         };
+        let is_drawn = entry.metrics.values().any(|column| column.spread.is_some());
+        let most = if is_drawn { MAX_DRAWN_RUNS } else { MAX_RUNS };
         let sound = match runs {
-            Runs::Each(count) => (1..=MAX_MADE_RUNS).contains(&count),
-            Runs::Starts(_) => {
-                (0..cells).map(|cell| runs.of(cell)).all(|range| range.start <= range.end)
-            }
+            Runs::Each(count) => (1..=most.min(MAX_RUNS / cells)).contains(&count),
+            Runs::Starts(_) => (0..cells).map(|cell| runs.of(cell)).all(|range| {
+                range.start <= range.end && range.len() <= most && range.end <= MAX_RUNS
+            }),
         };
         if !sound || !entry.metrics.contains_key("validation") {
             return Err(damaged(format!("its runs at {} do not add up", entry.fidelity)));

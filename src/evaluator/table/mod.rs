@@ -7,7 +7,11 @@ mod export;
 mod file;
 mod gene_columns;
 mod lookup;
+mod measures;
+mod notation;
+mod roles;
 mod sheet;
+mod sifting;
 mod tfrecord;
 mod values;
 
@@ -28,6 +32,10 @@ pub const ACCURACIES: [&str; 3] = ["validation", "test", "train"];
 
 /// The metrics that mean the same in every table, in the order in which tables list them.
 const STANDARD: [&str; 5] = ["validation", "test", "train", "time", "params"];
+
+/// The most runs at one fidelity, and the most cells times fidelities. NAS-Bench-101 has 1.3 and
+/// 3.4 million.
+const MAX_RUNS: usize = 100_000_000;
 
 /// The results of training cells, some of them several times and at several fidelities.
 pub struct Table {
@@ -80,8 +88,11 @@ impl Table {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         match extension.to_str() {
             Some("tfrecord") => Self::read_tfrecord(path, |_| ()),
-            Some("csv" | "tsv" | "gz") => Self::read_csv(path, &Layout::default()),
+            Some("csv" | "tsv" | "txt" | "gz") => Self::read_csv(path, &Layout::default()),
             Some("table") => file::map(path),
+            Some("xlsx" | "xls" | "ods") => Err(error!("{} is a workbook", path.display()).hint(
+                "save the sheet as \"CSV UTF-8\": a table is a .tfrecord, .csv or .csv.gz file",
+            )),
             _ => Err(error!("cannot tell from its name what {} holds", path.display()).hint(
                 "a table's name ends in .tfrecord, .csv or .csv.gz, and a problem's in .toml",
             )),
@@ -123,6 +134,11 @@ impl Table {
     /// The benchmark's name, or the path of the user's file.
     pub fn name(&self) -> &str {
         &self.about.name
+    }
+
+    pub(super) fn named(mut self, name: &str) -> Self {
+        self.about.name = name.into();
+        self
     }
 
     /// Whether its numbers are measured or predicted.

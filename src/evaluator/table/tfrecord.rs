@@ -209,6 +209,9 @@ impl<'a> Frame<'a> {
             [at.validation, at.test, at.train, at.time, params.map(|count| count as f64)]
                 .map(|value| value.unwrap_or(f64::NAN))
         });
+        if let Some(odd) = halfway.iter().chain(&end).find(|it| it.is_infinite() || **it < 0.0) {
+            return Err(foreign(format!("it has measured {odd:e}")));
+        }
         Ok(Run { id, epochs, halfway_epoch, halfway, end })
     }
 }

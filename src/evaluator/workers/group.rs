@@ -3,10 +3,13 @@
 use std::io;
 use std::process::{Child, Command, Stdio};
 
+/// Kills its process group when its standard input closes, as that does however its parent dies.
+pub const GUARD: [&str; 3] = ["/bin/sh", "-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"];
+
 /// A process with all that it starts. Dropping this ends them.
 ///
-/// On Unix they share a process group with a guard, which waits on a pipe that only we hold and
-/// kills the group when that closes. The terminal's Ctrl-C does not reach the group.
+/// On Unix they share a process group with a [`GUARD`], and the terminal's Ctrl-C does not reach
+/// them. On Windows the process's tree is ended, but only while both it and we still run.
 pub struct Group {
     #[cfg(unix)]
     guard: Child,
@@ -19,8 +22,8 @@ impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<(Self, Child)> {
         use std::os::unix::process::CommandExt;
 
-        let mut guard = Command::new("/bin/sh");
-        guard.args(["-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"]).process_group(0);
+        let mut guard = Command::new(GUARD[0]);
+        guard.args(&GUARD[1..]).process_group(0);
         let group = Self {
             guard: guard
                 .stdin(Stdio::piped())

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Deserializer};
 use serde_json::json;
 
-use super::group::Group;
+use super::group::{GUARD, Group};
 use super::local::spawn;
 use super::output::last_lines;
 use super::{Event, Launcher, Monitor, Program, Request, Resources, thread_limits};
@@ -91,7 +91,7 @@ impl Ray {
         ray.send(&json!({
             "address": address, "command": program.command, "cpus": cpus, "gpus": resources.gpus.unwrap_or(0.0),
             "folder": program.folder.as_deref().map(Path::to_string_lossy), "run": folder.to_string_lossy(),
-            "env": HashMap::<_, _>::from_iter(thread_limits(cpus)),
+            "env": HashMap::<_, _>::from_iter(thread_limits(cpus)), "guard": GUARD,
         }));
         let (ready, connected) = mpsc::channel();
         let watcher = monitor.clone();

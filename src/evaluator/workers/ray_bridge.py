@@ -24,17 +24,15 @@ except ImportError:
 
 Event = str | dict[str, Any]
 
-# Kills its process group when its standard input closes, as it does however the worker dies.
-GUARD = ["/bin/sh", "-c", "trap '' HUP INT TERM; read -r _; kill -s KILL 0"]
 CHUNK = 8 << 20
 
 
-def run(command: list[str], text: str, env: dict[str, str]) -> Iterator[Event]:
+def run(settings: dict[str, Any], text: str, env: dict[str, str]) -> Iterator[Event]:
     """Runs the command, and yields its output as it comes and then its exit status."""
-    pipe = subprocess.PIPE
+    command, pipe = settings["command"], subprocess.PIPE
     with (
         tempfile.TemporaryFile() as stdin,
-        subprocess.Popen(GUARD, stdin=pipe, process_group=0) as guard,
+        subprocess.Popen(settings["guard"], stdin=pipe, process_group=0) as guard,
         selectors.DefaultSelector() as selector,
     ):
         stdin.write(text.encode())
@@ -65,11 +63,11 @@ def run(command: list[str], text: str, env: dict[str, str]) -> Iterator[Event]:
         yield {"exited": process.wait()}
 
 
-def evaluate(command: list[str], text: str, env: dict[str, str]) -> Iterator[Event]:
+def evaluate(settings: dict[str, Any], text: str) -> Iterator[Event]:
     """The task. The files that the command leaves come back before its exit status."""
     with tempfile.TemporaryDirectory() as output:
-        env = {**os.environ, **env, "PYTHONUNBUFFERED": "1", "NASRHAI_OUTPUT": output}
-        for event in run(command, text, env):
+        env = {**os.environ, **settings["env"], "PYTHONUNBUFFERED": "1", "NASRHAI_OUTPUT": output}
+        for event in run(settings, text, env):
             if isinstance(event, dict) and "exited" in event:
                 for path in filter(Path.is_file, Path(output).rglob("*")):
                     with path.open("rb") as file:
@@ -146,7 +144,7 @@ def main() -> None:
         if "cancel" in request:
             ray.cancel(tasks.pop(request["cancel"]))
             continue
-        task = remote.remote(settings["command"], request["input"], settings["env"])
+        task = remote.remote(settings, request["input"])
         tasks[request["id"]] = task
         arguments = (request["id"], task, Path(request["output"]))
         threading.Thread(target=host.follow, args=arguments, daemon=True).start()
