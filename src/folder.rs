@@ -79,7 +79,14 @@ impl Manifest {
                 folder.display()
             );
         }
-        serde_json::from_value(manifest).map_err(damaged)
+        let manifest: Self = serde_json::from_value(manifest).map_err(damaged)?;
+        let is_sound = |Plan { script, options, .. }: &Plan| {
+            script.is_whole() && options.check_trials().is_ok()
+        };
+        if !manifest.runs.iter().all(is_sound) {
+            bail!("{} is damaged: a script or its trials do not add up", path.display());
+        }
+        Ok(manifest)
     }
 }
 
@@ -108,7 +115,9 @@ impl Folder {
             }
             Ok(())
         };
-        fs::create_dir_all(path).map_err(Error::io("create", path))?;
+        fs::create_dir_all(path).map_err(|cause| {
+            Error::io("create", path)(cause).hint("name a folder that you may write with --out")
+        })?;
         // Once to leave a stranger's folder untouched, and again now that nobody else can write.
         check_empty()?;
         let folder = Self::lock(path)?;

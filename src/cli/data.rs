@@ -1,7 +1,7 @@
 //! `nasrhai data`.
 
 use std::fs::File;
-use std::io::{BufWriter, ErrorKind};
+use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use nasrhai::{Benchmark, Error, Noise, Result};
 use serde_json::json;
 
 use super::flags::noise;
-use super::terminal::{write_json, write_out};
+use super::terminal::{tell, write_json, write_out, write_with};
 
 /// Download, import, list, describe or export tables
 #[derive(clap::Args)]
@@ -128,9 +128,7 @@ fn install(work: impl FnOnce(&Store, &dyn Fn(Stage)) -> Result<Table>) -> Result
             bar.set_length(total.unwrap_or(done));
             bar.set_position(done);
         }
-        Stage::Waiting => {
-            bar.suspend(|| anstream::eprintln!("waiting for another process that writes the cache"))
-        }
+        Stage::Waiting => bar.suspend(|| tell("waiting for another process that writes the cache")),
         Stage::Converting => {
             bar.set_style(style("{spinner} {msg}"));
             bar.set_message("checking and converting");
@@ -187,14 +185,7 @@ fn list(json: bool) -> Result<()> {
 }
 
 fn export(table: &Table, out: Option<&Path>) -> Result<()> {
-    let Some(path) = out else {
-        return match table.export(std::io::stdout().lock()) {
-            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-                Err(Error::new(format!("cannot write the output: {cause}")))
-            }
-            _ => Ok(()),
-        };
-    };
+    let Some(path) = out else { return write_with(|out| table.export(out)).map(drop) };
     if path.exists() {
         return Err(Error::new(format!("{} exists already", path.display()))
             .hint("choose another --out, or remove it"));

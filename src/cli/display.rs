@@ -13,7 +13,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
 use super::out::INTERRUPTED;
-use super::terminal::write_out;
+use super::terminal::write_with;
 
 /// The steps of the progress bar.
 const LENGTH: u64 = 10_000;
@@ -26,7 +26,8 @@ pub struct Display {
     workers: Mutex<BTreeMap<usize, (ProgressBar, Option<u32>)>>,
     /// Whether standard output is kept for JSON.
     json: bool,
-    trains: bool,
+    /// Whether the run has a folder, and so goes on though nobody reads its output.
+    is_kept: bool,
     stop: Arc<AtomicBool>,
 }
 
@@ -37,7 +38,7 @@ fn bar(template: &str) -> ProgressBar {
 
 impl Display {
     /// If the run `trains`, Ctrl-C from now on asks it to stop, and a second one ends the program.
-    pub fn new(json: bool, trains: bool) -> Self {
+    pub fn new(json: bool, trains: bool, is_kept: bool) -> Self {
         let bars = MultiProgress::new();
         let total = bars.add(bar("{wide_bar} {percent:>3}% {elapsed:>3} {msg}"));
         let stop = Arc::default();
@@ -49,7 +50,7 @@ impl Display {
                 _ = flag::register(signal, Arc::clone(&stop));
             }
         }
-        Self { bars, total, workers: Mutex::default(), json, trains, stop }
+        Self { bars, total, workers: Mutex::default(), json, is_kept, stop }
     }
 
     fn complain(&self, line: &str) {
@@ -102,11 +103,13 @@ pub struct Part {
 impl Observer for Part {
     fn print(&self, line: &str) {
         let display = &self.display;
-        match (display.json, display.trains) {
-            (true, _) => display.complain(line),
-            // Training goes on without a reader. A full disk shows again when the results are written.
-            (false, true) => display.bars.suspend(|| _ = writeln!(std::io::stdout(), "{line}")),
-            (false, false) => display.bars.suspend(|| _ = write_out(&format!("{line}\n"))),
+        if display.json {
+            return display.complain(line);
+        }
+        // A full disk shows again when the results are written.
+        let has_reader = display.bars.suspend(|| write_with(|out| writeln!(out, "{line}")));
+        if matches!(has_reader, Ok(false)) && !display.is_kept {
+            std::process::exit(0);
         }
     }
 

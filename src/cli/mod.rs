@@ -43,7 +43,7 @@ pub fn main() -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            anstream::eprintln!("{}", error.styled());
+            terminal::tell(&error.styled());
             ExitCode::FAILURE
         }
     }

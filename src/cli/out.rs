@@ -10,6 +10,7 @@ use nasrhai::search::{Ending, Site};
 use nasrhai::{Error, Options, Result, Results, Run, Silent};
 
 use super::display::{Display, Part};
+use super::terminal::tell;
 
 /// The status of a run that the user stopped, as shells have it for Ctrl-C.
 pub const INTERRUPTED: i32 = 130;
@@ -40,7 +41,7 @@ pub fn execute(
     folder: Option<&Path>,
     json: bool,
 ) -> Result<Vec<Results>> {
-    let display = Arc::new(Display::new(json, really_train(runs)));
+    let display = Arc::new(Display::new(json, really_train(runs), folder.is_some()));
     let results = runs.iter().enumerate().map(|(index, run)| {
         let monitor = Some(display.clone() as Arc<dyn Monitor>);
         let site = folder.map(|folder| Site { folder: folder::training(folder, index), monitor });
@@ -87,7 +88,7 @@ impl Session<'_> {
         let runs = traced(self.runs)?;
         let folder = Folder::create(path, &runs)?;
         if really_train(&runs) {
-            anstream::eprintln!("This run is kept in {}", path.display());
+            tell(&format!("This run is kept in {}", path.display()));
         }
         let outcome = Session { runs: &runs, ..self }.go_on(&folder, print);
         // Only if nothing was paid for, so that the same command can be tried again.
@@ -124,7 +125,7 @@ impl Session<'_> {
             .flat_map(|run| &run.trials)
             .any(|trial| trial.stop.reason == Ending::Unfinished)
         {
-            anstream::eprintln!("Stopped. To go on: {resume}");
+            tell(&format!("Stopped. To go on: {resume}"));
             std::process::exit(INTERRUPTED);
         }
         Ok(())
@@ -133,8 +134,8 @@ impl Session<'_> {
 
 /// Says where the report is, on standard error, which leaves standard output to `--json`.
 pub fn announce(report: &Report) {
-    anstream::eprintln!("\nThe report is {}", report.page.display());
+    tell(&format!("\nThe report is {}", report.page.display()));
     for omission in &report.omissions {
-        anstream::eprintln!("  {omission}");
+        tell(&format!("  {omission}"));
     }
 }

@@ -45,7 +45,7 @@ fn unfinished_plans(path: &Path) -> Result<Option<Vec<Plan>>> {
     let mut finished = report::exists(path);
     for (index, Plan { options, .. }) in plans.iter().enumerate() {
         let site = Site { folder: folder::training(path, index), monitor: None };
-        for seed in (options.seed..).take(options.trials) {
+        for seed in (options.seed..=u64::MAX).take(options.trials) {
             finished = finished && site.is_complete(seed)?;
         }
     }

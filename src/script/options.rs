@@ -53,6 +53,21 @@ impl Options {
     /// The default for [`Options::max_steps`].
     pub const DEFAULT_MAX_STEPS: u64 = 100_000_000;
 
+    /// Refuses too many trials, or seeds that do not exist.
+    pub(crate) fn check_trials(&self) -> Result<()> {
+        if !(1..=Self::MAX_TRIALS).contains(&self.trials) {
+            bail!(
+                "the number of trials must be from 1 to {}, not {}",
+                Self::MAX_TRIALS,
+                self.trials
+            );
+        }
+        if self.seed.checked_add(self.trials as u64 - 1).is_none() {
+            bail!("the last trial's seed would pass the largest, which is {}", u64::MAX);
+        }
+        Ok(())
+    }
+
     /// Refuses what would have no effect on this benchmark, and gives the number of workers.
     pub(super) fn check_against(&self, benchmark: &Benchmark) -> Result<usize> {
         let (name, Resources { timeout, cpus, gpus, ray }) = (benchmark.name(), &self.resources);

@@ -45,16 +45,7 @@ impl Run {
         options: Options,
         benchmark: Option<Arc<Benchmark>>,
     ) -> Result<Self> {
-        if !(1..=Options::MAX_TRIALS).contains(&options.trials) {
-            bail!(
-                "the number of trials must be from 1 to {}, not {}",
-                Options::MAX_TRIALS,
-                options.trials
-            );
-        }
-        if options.seed.checked_add(options.trials as u64 - 1).is_none() {
-            bail!("the last trial's seed would pass the largest, which is {}", u64::MAX);
-        }
+        options.check_trials()?;
         if let Some(known) = &script.params {
             check_params(&options, known)?;
         }
@@ -69,7 +60,16 @@ impl Run {
             (Some(open), _) => open,
             (None, Some(on)) => Benchmark::open(on)?.into(),
             (None, None) => {
-                Benchmark::named(defaults.on.as_deref().unwrap_or(Benchmark::DEFAULT))?.into()
+                let name = defaults.on.as_deref().unwrap_or(Benchmark::DEFAULT);
+                let benchmark = Benchmark::named(name)?;
+                if benchmark.program().is_some() && !script.is_shipped() {
+                    return Err(error!(
+                        "{} asks for {name}, which starts a program",
+                        script.name()
+                    )
+                    .hint(format!("a script cannot do that on its own: pass `--on {name}`")));
+                }
+                benchmark.into()
             }
         };
         let budget = chosen.or(defaults.budget).unwrap_or_default();

@@ -64,12 +64,32 @@ impl Script {
                 shipped.chain(files.filter(|name| name.ends_with(".rhai"))),
             ));
         }
+        // A script that was handed in as a link must not make an error quote another kind of file.
+        if is_rhai(path) && path.is_symlink() {
+            resolve(path, "open")?;
+        }
         Loader::load(script, script, read_text(path)?, path.parent())
     }
 
     /// A script with this text, which may import only from `std`.
     pub fn from_text(name: &str, text: &str) -> Result<Self> {
         Loader::load(name, name, text.trim_start_matches('\u{feff}').into(), None)
+    }
+
+    /// Whether it is one of those that are built in, word for word.
+    pub(super) fn is_shipped(&self) -> bool {
+        Self::shipped().any(|(_, text)| text.lines().eq(self.files[0].text.lines()))
+    }
+
+    /// Whether a script that was stored has its own file and all its imports, in no circle.
+    pub(crate) fn is_whole(&self) -> bool {
+        let mut whole = BTreeSet::new();
+        for _ in 0..self.files.len().min(MAX_FILES) {
+            for (index, file) in self.files.iter().enumerate().take(MAX_FILES) {
+                whole.extend(file.imports.values().all(|at| whole.contains(at)).then_some(index));
+            }
+        }
+        !whole.is_empty() && whole.len() == self.files.len()
     }
 
     /// Its name or path, as it was given.
@@ -112,6 +132,19 @@ impl File {
             span: start..start + word.max(sign),
         }
     }
+}
+
+fn is_rhai(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "rhai")
+}
+
+/// Where a `.rhai` file really is, which must be a plain `.rhai` file too.
+fn resolve(file: &Path, action: &str) -> Result<PathBuf> {
+    let real = file.canonicalize().map_err(Error::io(action, file))?;
+    if !is_rhai(&real) || !real.is_file() {
+        bail!("{} leads to something other than a .rhai file", file.display());
+    }
+    Ok(real)
 }
 
 struct Loader {
@@ -180,10 +213,7 @@ impl Loader {
             let folder =
                 folder.ok_or_else(|| error!("only a script in a file can import `{path}`"))?;
             let file = folder.join(format!("{stem}.rhai"));
-            let identity = file.canonicalize().map_err(Error::io("import", &file))?;
-            if identity.extension().is_none_or(|extension| extension != "rhai") {
-                bail!("{} is a link to something other than a .rhai file", file.display());
-            }
+            let identity = resolve(&file, "import")?;
             (file, identity, None)
         };
         match self.identities.iter().position(|known| *known == identity) {

@@ -11,6 +11,8 @@ use crate::space::Space;
 
 /// The most metrics and curves that are kept from one evaluation.
 const MAX_METRICS: usize = 200;
+/// The most arrays and objects inside one another.
+const MAX_NESTING: isize = 64;
 /// The most of a program's own words that go into a status or a reason.
 const QUOTED: usize = 300;
 
@@ -61,12 +63,26 @@ pub fn input(space: &dyn Space, job: Job, epochs: Option<u32>, settings: &Settin
 /// As JSON5, so that Python's `NaN` spoils one metric and not the whole line. It becomes null.
 fn object(line: &str) -> Option<Map<String, Value>> {
     let line = line.trim_start_matches('\u{feff}');
-    let nesting = line.bytes().scan(0isize, |depth, byte| {
-        *depth +=
-            isize::from(matches!(byte, b'[' | b'{')) - isize::from(matches!(byte, b']' | b'}'));
-        Some(*depth)
-    });
-    (line.starts_with('{') && nesting.max() < Some(64)).then(|| json5::from_str(line).ok())?
+    (line.starts_with('{') && is_shallow(line)).then(|| json5::from_str(line).ok())?
+}
+
+/// Whether the JSON5 reader, which recurses without a limit, is safe on this line. A comment could
+/// hide brackets or quotes, so there may be none.
+fn is_shallow(line: &str) -> bool {
+    let (mut bytes, mut quote, mut depth) = (line.bytes(), None, 0);
+    while let Some(byte) = bytes.next() {
+        match (quote, byte) {
+            (Some(_), b'\\') => _ = bytes.next(),
+            (Some(_), _) => quote = quote.filter(|&open| open != byte),
+            (None, b'"' | b'\'') => quote = Some(byte),
+            (None, b'[' | b'{') if depth == MAX_NESTING => return false,
+            (None, b'[' | b'{') => depth += 1,
+            (None, b']' | b'}') => depth -= 1,
+            (None, b'/') => return false,
+            _ => {}
+        }
+    }
+    true
 }
 
 /// The share done and the words to show, for a line of standard output.

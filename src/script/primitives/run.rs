@@ -21,7 +21,7 @@ pub const PRIMITIVES: &[Primitive] = &[
     },
     Primitive {
         signatures: &["defaults(options)"],
-        doc: "What the run uses unless the command line says otherwise: `on` (a benchmark's name, never a path), \
+        doc: "What the run uses unless the command line says otherwise: `on` (a benchmark's name, never a path; `pong`, which starts a program, also needs `--on`), \
               `evals`, `time`, and `train`, a map of settings for a program that really trains. It must come before the script samples, evaluates or draws a random number.",
         example: "defaults(#{ on: \"nasbench201/cifar100\", evals: 4 * param(\"size\", 5), time: \"30d\" });\n\
                   while !done() { evaluate(sample()); }\ncheck(history().len() == 20);",
