@@ -30,5 +30,6 @@ if [[ -d ../shared/data ]]; then
 else
     cargo test --locked
 fi
+tests/install.sh
 trainer/test.sh .venv
 pytest --quiet data tests/python

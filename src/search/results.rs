@@ -190,9 +190,7 @@ impl Search {
             stop.reason != Ending::Unfinished,
         )?;
         self.complete_trace();
-        for note in self.benchmark.table().map(|table| table.notes()).unwrap_or_default() {
-            self.note(note);
-        }
+        self.log.notes.extend(self.benchmark.table().iter().flat_map(|table| table.notes()));
         let is_halfway =
             |record: &Record| self.benchmark.fidelities()[usize::from(record.level)].halfway;
         if let Some(caveat) = self.benchmark.table().and_then(|table| table.halfway_caveat())

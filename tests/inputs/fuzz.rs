@@ -119,6 +119,17 @@ static TRAINED: LazyLock<[String; 3]> = LazyLock::new(|| {
         .map(|name| sandbox.read(&format!("out/{name}")))
 });
 
+/// The `results.json` of a sweep on a table, with every kind of figure.
+static COMPARED: LazyLock<String> = LazyLock::new(|| {
+    let sandbox = Sandbox::new();
+    let script = r#"objectives(["validation", "-time"]); let pop = evaluate(sample(param("a", 2) + param("b", 2)));
+        for kind in ["lines", "scatter", "bars", "histogram"] { plot(kind, [1, 2.5, 2], #{ kind: kind }); }
+        plot("grid", [[1, 2], [3, 4]], #{ kind: "heatmap" });"#;
+    sandbox.write("s.rhai", script);
+    sandbox.ok("compare s.rhai --sweep a=2,3 --sweep b=2,3 --trials 2 --out out");
+    sandbox.read("out/results.json")
+});
+
 /// Replays a folder and reports on it, as `resume` and `report` do. Gives whether that worked.
 fn replay(manifest: &[u8], journal: &[u8]) -> bool {
     let sandbox = Sandbox::new();
@@ -240,8 +251,8 @@ proptest! {
     }
 
     #[test]
-    fn stored_results(of_training: bool, edits in edits()) {
-        let valid = if of_training { &TRAINED[2] } else { include_str!("../stored/version-1-results.json") };
+    fn stored_results(which in 0..3usize, edits in edits()) {
+        let valid = [&TRAINED[2], &*COMPARED, include_str!("../stored/version-1-results.json")][which];
         let (sandbox, mut stored) = (Sandbox::new(), valid.parse::<Value>().unwrap());
         stored["variants"] = damage::json(stored["variants"].take(), &edits);
         sandbox.write("results.json", stored.to_string());

@@ -38,6 +38,7 @@ fn of_a_script() {
         ("fn f(n) { f(n + 1) } f(0);".into(), "500"),
         ("(".repeat(100_000), "200"),
         ("sample(10000001);".into(), "10000000"),
+        ("mutate(sample(), #{ edits: 1001 });".into(), "1000"),
         ("for i in 0..101 { record(`${i}`, i); }".into(), "100 names"),
         (" ".repeat((4 << 20) + 1), "4 MB"),
         (list(200, |at| format!("import \"m{at}\" as m{at};"), "\n"), "200 files"),

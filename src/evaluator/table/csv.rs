@@ -18,6 +18,8 @@ use crate::{Error, Result};
 const CONDITIONS: [&str; 3] = ["epochs", "repeat", "source"];
 /// The columns that are no metrics even where a TOML file lists the genes.
 const INDICES: [&str; 5] = ["", "index", "id", "hash", "unnamed:_0"];
+/// The most notes on how a file was read, as every trial repeats them.
+const MAX_NOTES: usize = 10;
 
 /// What a TOML file says about a table's columns.
 pub struct Layout {
@@ -131,9 +133,8 @@ fn parse(path: &Path, layout: &Layout) -> Result<Table> {
                 measures.retain(|measure| genes.iter().all(|gene| gene.column != measure.column));
                 notes.push(guesses(&names, &genes, &measures));
             }
-            for gene in &genes {
-                notes.extend(gene.doubt(|row| rows[row].line)?);
-            }
+            let doubts = genes.iter().map(|gene| gene.doubt(|row| rows[row].line));
+            notes.extend(doubts.collect::<Result<Vec<_>>>()?.into_iter().flatten());
             let (space, ids) = gene_columns::space(&path.display().to_string(), genes, rows.len())?;
             rows.iter_mut().zip(ids).for_each(|(row, id)| row.id = id);
             Arc::new(space)
@@ -161,6 +162,10 @@ fn parse(path: &Path, layout: &Layout) -> Result<Table> {
     notes.extend((valid < all).then(|| {
         format!("only {valid} of the table's {all} cells have results at its highest `epochs`")
     }));
+    if notes.len() > MAX_NOTES {
+        let left_out = notes.drain(MAX_NOTES - 1..).count();
+        notes.push(format!("{left_out} more notes on the table are left out"));
+    }
     table.about.reading = notes;
     if predicted {
         table.about.source = Source::Predicted;

@@ -185,7 +185,8 @@ impl Plots<'_> {
         let y = Axis::new(format!("{predicted}{quality}"), ys.split_off(cut));
         let x_title = format!("{predicted}training time of one cell ({unit_name}, logarithmic)");
         let x = Axis::logarithmic(x_title, dots.iter().map(|dot| dot[0] / unit)).padded();
-        let [shown, found] = [all().map(|it| it.dots.len()).sum(), all().map(|it| it.count).sum()];
+        let shown: usize = all().map(|it| it.dots.len()).sum();
+        let found = all().map(|it| it.count).fold(0, usize::saturating_add);
         let share = if shown < found { format!("{} of ", count(shown)) } else { String::new() };
         let note = format!(
             "Dots are {share}the {} cells listed for the first trial{}. A line is the Pareto front \

@@ -43,8 +43,10 @@ impl Plots<'_> {
             let plays = self.comparison.variants.iter().any(|it| !it.trainings.scores.is_empty());
             let title = if plays && name == "curve" { "training score" } else { name };
             let y = Axis::new(title, points().map(|point| point[1]));
-            let [shown, found] =
-                [named().map(|it| it.others.len()).sum(), named().map(|it| it.count).sum()];
+            let [shown, found] = [
+                named().map(|it| it.others.len()).sum(),
+                named().map(|it| it.count).fold(0, usize::saturating_add),
+            ];
             let note = format!(
                 "Thin lines are {} of the first trial's {} trainings, and the thick line is the fittest.",
                 count(shown),
