@@ -1,6 +1,6 @@
 // Regularized evolution that keeps every worker busy: each result breeds at once.
-let size = param("size", 50);
-let tournament = param("tournament", 10);
+let size = param("size", 50);              // individuals in the population
+let tournament = param("tournament", 10);  // individuals that compete to breed
 let pop = population();
 loop {
     while pending() < workers() {

@@ -6,7 +6,7 @@ let nature = #{
     channels3: 64, kernel3: 3, stride3: 1, activation3: "relu",
     units: 512, frame: 84,
 };
-let net = param("net", "nature");
+let net = param("net", "nature");  // `nature`, or the text of any cell
 if net == "nature" {
     // One low rate for all of its layers makes the time to the threshold steadier.
     defaults(#{ train: #{ learning_rate: 5e-4, full_rate_inputs: 1e9 } });

@@ -3,11 +3,11 @@ import "std/select" as select;
 import "std/drop" as drop;
 import "std/ea" as ea;
 
-let size = param("size", 100);
-let replace = param("replace", 5);
-let k = param("tournament", 20);
-defaults(#{ evals: size + replace * param("generations", 120) });
-let metric = param("metric", "validation");
+let size = param("size", 100);      // individuals in the population
+let replace = param("replace", 5);  // individuals replaced in each generation
+let k = param("tournament", 20);    // individuals in a tournament
+defaults(#{ evals: size + replace * param("generations", 120) });  // sets the budget
+let metric = param("metric", "validation");  // what is maximised
 if metric != "validation" { fitness(metric); }
 
 let selections = #{
@@ -22,13 +22,13 @@ let drops = #{
     oldest: |pop, n| drop::oldest(pop, n),
 };
 ea::evolve(
-    selections[param("select", "tournament", selections.keys())],
-    drops[param("drop", "greedy", drops.keys())],
+    selections[param("select", "tournament", selections.keys())],  // random, greedy or tournament
+    drops[param("drop", "greedy", drops.keys())],                  // greedy, tournament, random or oldest
     #{
         size: size,
         replace: replace,
-        mutation: param("mutation", 1.0),
-        crossover: param("crossover", 0.0),
-        fidelity: #{ halfway: param("halfway", false) },
+        mutation: param("mutation", 1.0),                 // the chance that a child is mutated
+        crossover: param("crossover", 0.0),               // the chance that a child has two parents
+        fidelity: #{ halfway: param("halfway", false) },  // train for half of the schedule
     },
 );

@@ -90,11 +90,16 @@ impl Error {
 
     /// The whole report with terminal colours. `Display` gives it without.
     pub fn styled(&self) -> String {
-        self.render(&Renderer::styled())
+        self.render(Level::ERROR, &Renderer::styled())
     }
 
-    fn render(&self, renderer: &Renderer) -> String {
-        let mut group = Group::with_title(Level::ERROR.primary_title(self.message()));
+    /// The same, for something that stops nothing.
+    pub fn styled_as_warning(&self) -> String {
+        self.render(Level::WARNING, &Renderer::styled())
+    }
+
+    fn render(&self, level: Level, renderer: &Renderer) -> String {
+        let mut group = Group::with_title(level.primary_title(self.message()));
         for (depth, excerpt) in self.0.excerpts.iter().enumerate() {
             let mark = AnnotationKind::Primary.span(excerpt.span.clone());
             let mark = mark.label((depth > 0).then_some("called from here"));
@@ -107,14 +112,14 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(&Renderer::plain()))
+        f.write_str(&self.render(Level::ERROR, &Renderer::plain()))
     }
 }
 
 impl std::error::Error for Error {}
 
 /// The known name that `name` is most likely a slip for.
-pub(crate) fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn closest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
     let distance =
         |known: &str| strsim::osa_distance(&name, known.to_lowercase().trim_end_matches(".rhai"));

@@ -25,7 +25,7 @@ pub mod script;
 pub mod search;
 pub mod space;
 
-pub use error::{Error, Result};
+pub use error::{Error, Result, closest};
 pub use evaluator::{Benchmark, Noise};
 pub use script::{Observer, Options, Run, Script, Silent};
 pub use search::{Results, Trial};

@@ -52,6 +52,10 @@ fn arrays_refuse_a_test_or_an_order_that_means_nothing() {
     run(
         "check([5, 6, 7].filter(|x, at| x > 5 && at < 2) == [6] && [1, 2].filter(|| this > 1) == [2]);",
     );
+    fails("[1].all(|x| x);", &["true or false"]);
+    fails("[1].some(|x| { let y = x; });", &["true or false"]);
+    run("check([].all(|x| false) && ![].some(|x| true) && ![1, 2].all(|x, at| at == 0));
+         check(sample(9).some(|c| evaluate(c).index == 1) && history().len() == 2);");
     for script in
         ["sample(3).sort();", "[1, 2.5].sort();", "evaluate(sample(3)).to_array().order();"]
     {
@@ -59,6 +63,39 @@ fn arrays_refuse_a_test_or_an_order_that_means_nothing() {
     }
     fails("let seen = #{}; seen[sample()] = 1;", &["c.id"]);
     fails("throw sample();", &["threw"]);
+}
+
+#[test]
+fn json_holds_a_cells_text() {
+    let lines =
+        printed("let c = sample(); print(c); print(#{ a: [c, 1], b: #{ c: c } }.to_json());");
+    let json: serde_json::Value = serde_json::from_str(&lines[1]).unwrap();
+    assert_eq!(json, serde_json::json!({ "a": [lines[0], 1], "b": { "c": lines[0] } }));
+}
+
+#[test]
+fn a_habit_from_python_is_shown_its_form_here() {
+    for (line, form) in [
+        ("if n > 1 and n < 9 { }", "&&"),
+        ("if n > 1 or n < 9 { }", "||"),
+        ("if not done() { }", "`!`"),
+        ("if n > 1 { } elif n > 0 { }", "else if"),
+        ("while True { }", "`true`"),
+        ("let x = None;", "`()`"),
+        ("def f(x):", "fn name(x)"),
+        ("for i in range(n):", "braces"),
+        ("# it's a comment", "`//`"),
+        ("let a = []; a.append(n);", "push"),
+        ("print(f\"{n}\");", "${"),
+        ("print(\"n\", n);", "${"),
+        ("best = sample();", "let best"),
+        ("let a = 1\nlet b = 2;", "lack its `;`"),
+        ("let half = n // 2;\nlet b = 2;", "begins a comment"),
+        ("import numpy as np", "std/select"),
+        ("let a = [0] * n;", "pad"),
+    ] {
+        fails(&format!("let n = 4;\n{line}"), &[form]);
+    }
 }
 
 #[test]

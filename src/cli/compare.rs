@@ -1,14 +1,13 @@
 //! `nasrhai compare`.
 
 use std::num::NonZero;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use nasrhai::report::{Comparison, Measure};
 use nasrhai::{Error, Options, Result, Results, Run, Script, Silent};
 use rayon::prelude::*;
 
-use super::flags::{SearchFlags, plain};
+use super::flags::{OutputFlags, SearchFlags, plain};
 use super::out::{self, Session, changed};
 use super::terminal::{write_json, write_out};
 use super::variants::{self, Sweep, Variant};
@@ -20,7 +19,7 @@ const REAL_TRIALS: usize = 5;
 /// Run several scripts or settings on the same seeds, and test their differences
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(required = true, value_name = "SCRIPT", help = super::run::script_help())]
+    #[arg(required = true, value_name = "SCRIPT", help = super::run::SCRIPT_HELP)]
     scripts: Vec<String>,
 
     /// Try each of these values for a parameter; repeat for every combination
@@ -35,16 +34,12 @@ pub struct Args {
     #[command(flatten)]
     search: SearchFlags,
 
-    /// Write tables, figures and report.html into this new folder [real training: runs/SCRIPT-N]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
-
-    /// Print the results as one JSON object; the scripts' own lines go to standard error
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    output: OutputFlags,
 }
 
-pub fn execute(Args { scripts, sweep, measure, search, out, json }: Args) -> Result<()> {
+pub fn execute(Args { scripts, sweep, measure, search, output }: Args) -> Result<()> {
+    let OutputFlags { out, json } = output;
     let scripts: Vec<Script> =
         scripts.iter().map(|name| Script::open(name)).collect::<Result<_>>()?;
     let chosen_trials = search.trials;

@@ -1,6 +1,7 @@
-//! The flags that say how to search.
+//! The flags that say how to search, and where the results go.
 
 use std::num::NonZero;
+use std::path::PathBuf;
 
 use nasrhai::evaluator::parse_time;
 use nasrhai::{Benchmark, Error, Noise, Options};
@@ -56,6 +57,17 @@ pub struct SearchFlags {
     /// Give the program that trains a setting; repeat for more
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, help_heading = WORKERS)]
     train: Vec<(String, String)>,
+}
+
+#[derive(clap::Args)]
+pub struct OutputFlags {
+    /// Write tables, figures and report.html into this new folder [real training: runs/SCRIPT-N]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+
+    /// Print the results as one JSON object; a script's own lines go to standard error
+    #[arg(long)]
+    pub json: bool,
 }
 
 const WORKERS: &str = "Real training";

@@ -1,10 +1,15 @@
 //! The command line: a file for each subcommand, on top of the library.
 
+mod check;
 mod compare;
+mod completions;
 mod data;
 mod display;
+mod docs;
 mod flags;
+mod new;
 mod out;
+mod repl;
 mod report;
 mod resume;
 mod run;
@@ -13,7 +18,7 @@ mod variants;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Neural architecture search in short Rhai scripts.
 #[derive(Parser)]
@@ -25,15 +30,30 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    New(new::Args),
+    Check(check::Args),
     Run(run::Args),
     Compare(compare::Args),
     Resume(resume::Args),
     Report(report::Args),
     Data(data::Args),
+    Repl(repl::Args),
+    Docs(docs::Args),
+    /// List the shipped scripts
+    Scripts,
+    Completions(completions::Completions),
+    Definitions(completions::Definitions),
 }
 
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
+        Command::New(args) => new::execute(args),
+        Command::Check(args) => check::execute(args),
+        Command::Repl(args) => repl::execute(args),
+        Command::Docs(args) => docs::execute(args),
+        Command::Scripts => docs::list_scripts(),
+        Command::Completions(args) => completions::completions(args, Cli::command()),
+        Command::Definitions(args) => completions::definitions(args),
         Command::Run(args) => run::execute(args),
         Command::Data(args) => data::execute(args),
         Command::Compare(args) => compare::execute(args),

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind, StdoutLock, Write};
 
 use nasrhai::{Error, Result};
+use unicode_width::UnicodeWidthStr;
 
 /// Writes to standard output. That the reader has gone, as `head` does, is no error.
 pub fn write_out(text: &str) -> Result<()> {
@@ -28,4 +29,27 @@ pub fn write_json(value: &impl serde::Serialize) -> Result<()> {
     write_out(
         &(serde_json::to_string(value).map_err(|cause| Error::new(cause.to_string()))? + "\n"),
     )
+}
+
+/// Names, each with its text wrapped beside it.
+pub fn columns(
+    rows: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    indent: &str,
+) -> String {
+    const WIDTH: usize = 100;
+    let rows = Vec::from_iter(rows);
+    let longest = rows.iter().map(|row| row.0.as_ref().width()).max().unwrap_or(0).min(WIDTH / 3);
+    let mut text = String::new();
+    for (name, words) in &rows {
+        let mut line = format!("{indent}{:longest$} ", name.as_ref());
+        for word in words.as_ref().split_whitespace() {
+            if line.width() + 1 + word.width() > WIDTH {
+                text.extend([line.trim_end(), "\n"]);
+                line = format!("{indent}{:longest$} ", "");
+            }
+            line.extend([" ", word]);
+        }
+        text.extend([line.trim_end(), "\n"]);
+    }
+    text
 }

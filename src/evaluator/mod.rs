@@ -1,6 +1,7 @@
 //! Where a cell's metrics come from.
 
 mod benchmark;
+mod made_up;
 mod pong;
 mod problem;
 pub mod store;
@@ -14,6 +15,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 pub use benchmark::{Benchmark, Objective};
+pub(crate) use made_up::MadeUp;
 
 use crate::space::Cell;
 use crate::{Error, Result};
@@ -133,6 +135,9 @@ pub trait Evaluator {
 
     /// One of those for a finished job. NaN if it was not measured.
     fn metric(&self, outcome: Outcome, level: usize, metric: usize) -> f64;
+
+    /// Tells that a script has asked for a metric that is not among those.
+    fn lacks(&self, _metric: &str) {}
 
     /// All that a program said of a finished job.
     fn report(&self, _outcome: Outcome) -> Option<&workers::Report> {

@@ -21,7 +21,7 @@ pub fn whole(number: f64) -> Option<i64> {
 pub struct Call<'a> {
     pub host: &'a Host,
     pub context: &'a NativeCallContext<'a>,
-    pub primitive: &'static Primitive,
+    pub primitive: &'a Primitive,
     pub args: &'a [&'a mut Dynamic],
 }
 

@@ -2,6 +2,7 @@
 
 use rhai::{EvalAltResult, ParseError, ParseErrorType, Position};
 
+use super::habits;
 use super::language::{MAX_CALL_DEPTH, MAX_NESTING};
 use super::primitives::Primitive;
 use super::source::File;
@@ -59,6 +60,9 @@ pub fn syntax(file: &File, ParseError(kind, position): &ParseError) -> Error {
         }
         _ if rest.starts_with('#') && !rest.starts_with("#{") => {
             error.hint("comments begin with `//`, and maps with `#{`")
+        }
+        _ if let Some(hint) = position.line().and_then(|at| habits::in_syntax(&file.text, at)) => {
+            error.hint(hint)
         }
         _ if rest.starts_with(['“', '”', '‘', '’', '\'']) => {
             error.hint("strings take plain double quotes")
@@ -122,7 +126,8 @@ pub fn failed_fitness() -> Error {
         .hint("remove the `try` around `evaluate` to see why")
 }
 
-fn reword(error: &EvalAltResult) -> Error {
+/// An error from Rhai or from a primitive, without its place.
+pub fn reword(error: &EvalAltResult) -> Error {
     use EvalAltResult::*;
     match error {
         ErrorRuntime(value, _) if value.is_variant() => {
@@ -211,6 +216,8 @@ fn no_such_call(call: &str) -> Error {
         None if types[0] == "population" => {
             error.hint("a population has `add`, `drop`, `filter`, `map` and the selectors; `to_array()` gives a plain array")
         }
+        None if let Some(hint) = habits::function(name) => error.hint(hint),
+        None if name == "*" && types[0] == "array" => error.hint("fill an array with `items.pad(length, item)`"),
         None if types.contains(&"individual") => error.hint("use one of the individual's numbers, such as `.fitness`"),
         None if types.contains(&"nothing") => error.hint("a function without a last expression gives nothing"),
         None if types.contains(&"float") => error.hint("where a whole number is due, convert with `to_int()`"),

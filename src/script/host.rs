@@ -7,7 +7,7 @@ use rhai::{Dynamic, EvalAltResult, NativeCallContextStore, Position};
 
 use super::key::Key;
 use super::values::Pop;
-use super::{Fallible, memory};
+use super::{Extension, Fallible, memory};
 use crate::Error;
 use crate::evaluator::workers::Settings;
 use crate::search::{Budget, Ending, Search};
@@ -79,6 +79,7 @@ pub struct Setup {
     /// The calls to `defaults` that came before the script needed a benchmark.
     pub early_defaults: usize,
     pub max_steps: u64,
+    pub extensions: Vec<Extension>,
     pub listener: Box<dyn Fn(Event)>,
 }
 
@@ -130,6 +131,21 @@ impl Host {
                 state.halt.take()
             },
         )
+    }
+
+    /// Readies it for a session's next entry, and gives what had halted the last.
+    pub fn resume(&self) -> Option<Halt> {
+        self.refuel();
+        self.state.borrow_mut().halt.take()
+    }
+
+    /// Ends the script at its next step, unless a result is still without its fitness.
+    #[cold]
+    pub fn interrupt(&self) {
+        if !matches!(self.state.borrow().fitness, Fitness::Busy) {
+            let (reason, position) = (Ending::Unfinished, Position::NONE);
+            _ = self.halt(Halt::Stop { reason, name: "", file: None, position });
+        }
     }
 
     pub fn end(&self) -> (Option<Search>, State) {

@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rhai::{AST, Dynamic, Engine, EvalAltResult, Module, ModuleResolver, Position, Scope, Shared};
 
@@ -21,13 +23,13 @@ const PRINT_STEPS: usize = 200;
 const DRAIN: &str = "while pending() > 0 { receive(); }";
 
 pub struct Interpreter {
-    engine: Engine,
-    host: Rc<Host>,
+    pub engine: Engine,
+    pub host: Rc<Host>,
     modules: Modules,
 }
 
 /// The script's files, compiled, and those that the current trial has imported.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Modules {
     files: Rc<[(File, AST)]>,
     imported: Rc<RefCell<BTreeMap<usize, Shared<Module>>>>,
@@ -59,10 +61,7 @@ impl Interpreter {
     pub fn new(script: &Script, benchmark: Option<&Benchmark>, setup: Setup) -> Result<Self> {
         let mut engine = language::engine();
         let asts = script.files.iter().map(|file| file.compile(&engine));
-        let mut asts: Vec<AST> = asts.collect::<Result<_>>()?;
-        shield::protect(&mut engine, &script.files, &mut asts)?;
-        let files = script.files.iter().cloned().zip(asts).collect();
-        let modules = Modules { files, imported: Rc::default() };
+        let asts = asts.collect::<Result<_>>()?;
         let host = Rc::new(Host::new(setup));
         values::register(&mut engine, &host);
         primitives::register(&mut engine, &host);
@@ -74,10 +73,48 @@ impl Interpreter {
             printer.charge(PRINT_STEPS);
             (printer.setup.listener)(Event::Print(text));
         };
-        engine.set_module_resolver(modules.clone());
         engine.on_progress(move |_| (!stepper.step()).then_some(Dynamic::UNIT));
         engine.on_print(print.clone()).on_debug(move |text, _, _| print(text));
-        Ok(Self { engine, host, modules })
+        let mut interpreter = Self { engine, host, modules: Modules::default() };
+        interpreter.load(&script.files, asts)?;
+        Ok(interpreter)
+    }
+
+    /// Puts these files in place of those that it had. A module that is unchanged stays imported.
+    pub fn load(&mut self, files: &[File], mut asts: Vec<AST>) -> Result<()> {
+        shield::protect(&mut self.engine, files, &mut asts)?;
+        let old =
+            std::mem::replace(&mut self.modules.files, files.iter().cloned().zip(asts).collect());
+        let is_current = |index: usize| files.get(index) == old.get(index).map(|old| &old.0);
+        // A module holds on to those that it imports.
+        let mut imported = self.modules.imported.borrow_mut();
+        if !imported.keys().all(|&index| is_current(index)) {
+            imported.clear();
+        }
+        self.engine.set_module_resolver(self.modules.clone());
+        Ok(())
+    }
+
+    /// The script and then its imports, each with its syntax tree.
+    pub fn files(&self) -> &[(File, AST)] {
+        &self.modules.files
+    }
+
+    /// Whether the script's import of this path has run without an error.
+    pub fn has_imported(&self, path: &str) -> bool {
+        let index = self.files()[0].0.imports.get(path);
+        index.is_some_and(|index| self.modules.imported.borrow().contains_key(index))
+    }
+
+    /// Makes it end the script once `interrupt` is set. Plain runs are spared this look at each step.
+    pub fn obey(&mut self, interrupt: Arc<AtomicBool>) {
+        let host = self.host.clone();
+        self.engine.on_progress(move |_| {
+            if interrupt.load(Ordering::Relaxed) {
+                host.interrupt();
+            }
+            (!host.step()).then_some(Dynamic::UNIT)
+        });
     }
 
     /// Runs the script as far as it goes without a benchmark, to learn its `defaults`.
@@ -131,7 +168,8 @@ impl Interpreter {
         Err(error)
     }
 
-    fn explain(&self, error: &EvalAltResult, fault: Option<crate::Error>) -> crate::Error {
+    /// An error at run time, with its places in the files. `fault` replaces its cause.
+    pub fn explain(&self, error: &EvalAltResult, fault: Option<crate::Error>) -> crate::Error {
         let files = &self.modules.files;
         diagnose::runtime(error, fault, &files[0].0, |function, source| {
             let defines = |ast: &AST| {

@@ -3,7 +3,9 @@
 use std::cmp::Ordering;
 
 use rhai::packages::{Package, StandardPackage};
-use rhai::{Array, Dynamic, Engine, FnPtr, ImmutableString, NativeCallContext, OptimizationLevel};
+use rhai::{
+    Array, Dynamic, Engine, FnPtr, ImmutableString, Map, NativeCallContext, OptimizationLevel,
+};
 
 use super::Fallible;
 use super::call::whole;
@@ -41,7 +43,8 @@ pub fn engine() -> Engine {
     strict_comparisons(&mut engine);
     lenient_numbers(&mut engine);
     sorting(&mut engine);
-    strict_filter(&mut engine);
+    strict_tests(&mut engine);
+    json(&mut engine);
     guards(&mut engine);
     engine
 }
@@ -94,6 +97,8 @@ fn lenient_numbers(engine: &mut Engine) {
     }
     of_mixed_pair!("..", |a, b| -> Fallible<_> { Ok(end(a)?..end(b)?) });
     of_mixed_pair!("..=", |a, b| -> Fallible<_> { Ok(end(a)?..=end(b)?) });
+    engine.register_fn("range", |count: i64| 0..count);
+    engine.register_fn("range", |count: f64| -> Fallible<_> { Ok(0..end(count)?) });
     engine.register_fn("xor", |a: i64, b: i64| a ^ b).register_fn("xor", |a: bool, b: bool| a ^ b);
 }
 
@@ -115,21 +120,67 @@ fn sorting(engine: &mut Engine) {
 }
 
 /// Stock Rhai takes any answer but `true` for `false`.
-fn strict_filter(engine: &mut Engine) {
+fn strict_tests(engine: &mut Engine) {
+    /// The items from `from` on are tested until one gives `wanted`.
+    fn seek(
+        context: &NativeCallContext,
+        items: &mut Array,
+        test: &FnPtr,
+        (from, wanted): (usize, bool),
+    ) -> Fallible<Option<usize>> {
+        for (at, item) in items.iter_mut().enumerate().skip(from) {
+            // As in Rhai's own methods, a closure takes the item as `this` or first, and then its index.
+            let (name, index) = (context.fn_name(), [Dynamic::from_int(at as i64)]);
+            let verdict =
+                test.call_raw_with_extra_args(name, context, Some(item), [], index, Some(0))?;
+            if verdict.as_bool().map_err(|_| error!("the test must give true or false"))? == wanted
+            {
+                return Ok(Some(at));
+            }
+        }
+        Ok(None)
+    }
+    for (name, decisive) in [("some", true), ("all", false)] {
+        engine.register_fn(
+            name,
+            move |context: NativeCallContext, items: &mut Array, test: FnPtr| {
+                seek(&context, items, &test, (0, decisive)).map(|found| found.is_some() == decisive)
+            },
+        );
+    }
     engine.register_fn(
         "filter",
-        |context: NativeCallContext, items: Array, test: FnPtr| -> Fallible<Array> {
-            // Rhai's own `map` knows all the ways in which a closure can take an item.
-            let verdicts: Array = context.call_native_fn("map", (items.clone(), test))?;
-            let mut kept = Array::new();
-            for (item, verdict) in items.into_iter().zip(verdicts) {
-                let verdict =
-                    verdict.as_bool().map_err(|_| error!("the test must give true or false"))?;
-                kept.extend(verdict.then_some(item));
+        |context: NativeCallContext, mut items: Array, test: FnPtr| -> Fallible<Array> {
+            let (mut kept, mut from) = (Array::new(), 0);
+            while let Some(at) = seek(&context, &mut items, &test, (from, true))? {
+                kept.push(items[at].take());
+                from = at + 1;
             }
             Ok(kept)
         },
     );
+}
+
+/// Stock Rhai writes the name of a Rust type for a cell. Here it is the text that it prints as.
+fn json(engine: &mut Engine) {
+    fn spell_out(context: &NativeCallContext, value: &mut Dynamic) -> Fallible<()> {
+        // A shared value is left to Rhai, which knows a cycle when it meets one.
+        if value.is_shared() {
+            return Ok(());
+        }
+        if value.is_variant() {
+            *value =
+                context.call_native_fn::<ImmutableString>("to_string", (value.take(),))?.into();
+        } else if let Some(mut items) = value.write_lock::<Array>() {
+            return items.iter_mut().try_for_each(|item| spell_out(context, item));
+        }
+        let Some(mut map) = value.write_lock::<Map>() else { return Ok(()) };
+        map.values_mut().try_for_each(|item| spell_out(context, item))
+    }
+    engine.register_fn("to_json", |context: NativeCallContext, mut map: Map| -> Fallible<String> {
+        map.values_mut().try_for_each(|item| spell_out(&context, item))?;
+        Ok(rhai::format_map_as_json(&map))
+    });
 }
 
 /// A stable merge sort. The standard library's panics when a comparison is not consistent.

@@ -6,9 +6,10 @@ use std::collections::BTreeSet;
 use rhai::{AST, ASTNode, BinaryExpr, Engine, Expr, FnCallExpr, Position, Stmt};
 
 use super::outline::{Body, Import, bodies, definition, imports};
-use super::primitives::Primitive;
+use super::primitives::{Primitive, TOPICS};
 use super::shield::is_standard;
 use super::source::File;
+use super::{Extension, habits};
 use crate::error::closest;
 use crate::{Error, Result};
 
@@ -59,7 +60,12 @@ pub struct Findings {
 }
 
 /// Checks a script, which is `files[0]`, and its imports.
-pub fn check(engine: &Engine, files: &[File], asts: &[AST]) -> Result<Findings> {
+pub fn check(
+    engine: &Engine,
+    files: &[File],
+    asts: &[AST],
+    extensions: &[Extension],
+) -> Result<Findings> {
     let bodies: Vec<Vec<Body>> = asts.iter().map(bodies).collect();
     if let Some(name) = RESERVED.into_iter().find(|name| bodies[0].iter().any(|body| body.is(name)))
     {
@@ -80,6 +86,7 @@ pub fn check(engine: &Engine, files: &[File], asts: &[AST]) -> Result<Findings> 
             bodies: &bodies,
             index,
             imports: imports(&asts[index]),
+            extensions,
             built_in: &|| &*built_in,
         };
         let mut faults = Vec::new();
@@ -112,10 +119,22 @@ struct Checker<'a> {
     bodies: &'a [Vec<Body>],
     index: usize,
     imports: Vec<Import>,
+    extensions: &'a [Extension],
     built_in: &'a dyn Fn() -> &'a BTreeSet<String>,
 }
 
 impl Checker<'_> {
+    fn primitives(&self) -> impl Iterator<Item = &Primitive> {
+        self.extensions
+            .iter()
+            .map(|own| &*own.primitive)
+            .chain(TOPICS.iter().flat_map(|topic| topic.primitives))
+    }
+
+    fn primitive(&self, name: &str) -> Option<&Primitive> {
+        self.primitives().find(|primitive| primitive.name() == name)
+    }
+
     /// The functions that this file can call: its own and, outside `std`, the main script's.
     fn functions(&self) -> impl Iterator<Item = &Body> {
         let stands_alone = self.index == 0 || is_standard(self.files, self.index);
@@ -141,7 +160,9 @@ impl Checker<'_> {
             ASTNode::Expr(Expr::Variable(variable, None, _))
                 if variable.0.is_none() && variable.2.is_empty() =>
             {
-                self.variable(body, &variable.1)
+                let is_assigned = matches!(path, [.., ASTNode::Stmt(Stmt::Assignment(it)), node]
+                    if it.1.lhs.position() == node.position());
+                self.variable(body, &variable.1, is_assigned)
             }
             ASTNode::Expr(Expr::Dot(dot, ..)) => borrowed_receiver(dot),
             ASTNode::Stmt(Stmt::Assignment(assignment))
@@ -165,7 +186,7 @@ impl Checker<'_> {
 
     fn call(&self, call: &FnCallExpr, is_method: bool) -> Result<()> {
         let (name, arity) = (&call.name[..], call.args.len());
-        let primitive = Primitive::named(name);
+        let primitive = self.primitive(name);
         let built_in = || (self.built_in)().contains(name);
         // As a method, a script's function gets the receiver as `this` and not as an argument.
         if let Some(own) = self.functions().find(|own| own.is(name) && own.params.len() == arity) {
@@ -196,7 +217,7 @@ impl Checker<'_> {
         if let Some(usage) = usage {
             return Err(error!("`{name}` does not take {}", arguments(arity)).hint(usage));
         }
-        let mut known: Vec<&str> = Primitive::all().map(Primitive::name).collect();
+        let mut known: Vec<&str> = self.primitives().map(Primitive::name).collect();
         known.extend(self.functions().filter_map(|own| own.name.as_deref()));
         let near = closest(name, known)
             .or_else(|| closest(name, (self.built_in)().iter().map(|name| &name[..])));
@@ -207,14 +228,15 @@ impl Checker<'_> {
             _ if is_variable() => {
                 format!("to call the closure in a variable, write `{name}.call(…)`")
             }
+            _ if let Some(hint) = habits::function(name) => hint.into(),
             _ if name == "timestamp" => {
                 "scripts have no clock, so that a run repeats exactly".into()
             }
-            Some(near) => match Primitive::named(near) {
+            Some(near) => match self.primitive(near) {
                 Some(primitive) => format!("did you mean `{near}`?\n{}", primitive.usage()),
                 None => format!("did you mean `{near}`?"),
             },
-            None => "docs/reference.md lists the primitives".into(),
+            None => "`nasrhai docs` lists the primitives".into(),
         };
         Err(error!("unknown function `{name}`").hint(hint))
     }
@@ -276,7 +298,7 @@ impl Checker<'_> {
         }
     }
 
-    fn variable(&self, body: &Body, name: &str) -> Result<()> {
+    fn variable(&self, body: &Body, name: &str, is_assigned: bool) -> Result<()> {
         // What a closure captures is among its parameters.
         if body.params.iter().any(|param| param == name) || self.functions().any(|own| own.is(name))
         {
@@ -295,14 +317,19 @@ impl Checker<'_> {
             Some((_, false)) => format!(
                 "a function cannot see top-level variables: pass `{name}` as an argument, or make it a `const` and write `global::{name}`"
             ),
-            None if Primitive::named(name).is_some() => {
+            None if !is_assigned && let Some(hint) = habits::variable(name) => hint.into(),
+            None if !is_assigned && self.primitive(name).is_some() => {
                 format!("`{name}` is a function: call it, or pass it on as `|x| {name}(x)`")
             }
             None => {
+                let declare = format!("declare it first, with `let {name} = …;`");
                 match closest(name, local.iter().map(|known| &known.0[..]).chain(["true", "false"]))
                 {
+                    Some(near) if is_assigned => {
+                        format!("did you mean `{near}`? If not, {declare}")
+                    }
                     Some(near) => format!("did you mean `{near}`?"),
-                    None => format!("declare it first, with `let {name} = …;`"),
+                    None => declare,
                 }
             }
         };

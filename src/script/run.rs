@@ -24,7 +24,7 @@ pub struct Run {
     script: Script,
     options: Options,
     benchmark: Arc<Benchmark>,
-    conditions: Conditions,
+    pub(super) conditions: Conditions,
     train: workers::Settings,
     early_defaults: usize,
 }
@@ -40,6 +40,13 @@ impl Run {
         Self::prepare(script, options, Some(benchmark))
     }
 
+    /// A run without a script, for [`Run::interact`]. It may be given any parameters.
+    pub fn for_session(options: Options) -> Result<Self> {
+        let mut script = Script::from_text("repl", "")?;
+        script.params = None;
+        Ok(Self { early_defaults: usize::MAX, ..Self::new(script, options)? })
+    }
+
     fn prepare(
         script: Script,
         options: Options,
@@ -50,12 +57,7 @@ impl Run {
             check_params(&options, known)?;
         }
         let chosen = Budget::new(options.evals, options.time)?;
-        let defaults = match script.sets_defaults {
-            true => on_deep_stack(|| {
-                Interpreter::new(&script, None, setup(&options, usize::MAX, |_| ()))?.probe()
-            })?,
-            false => Defaults::default(),
-        };
+        let defaults = defaults(&script, &options)?;
         let benchmark = match (benchmark, &options.on) {
             (Some(open), _) => open,
             (None, Some(on)) => Benchmark::open(on)?.into(),
@@ -148,7 +150,7 @@ impl Run {
         })
     }
 
-    fn search(&self, trial: usize, site: Option<&Site>) -> Result<Search> {
+    pub(super) fn search(&self, trial: usize, site: Option<&Site>) -> Result<Search> {
         let (Self { options, benchmark, conditions, .. }, seed) =
             (self, self.options.seed + trial as u64);
         let (evaluator, earlier): (Box<dyn Evaluator>, _) = match (benchmark.table(), site) {
@@ -172,6 +174,17 @@ impl Run {
                 benchmark.name()
             ),
         };
+        self.search_with(trial, evaluator, earlier)
+    }
+
+    pub(super) fn search_with(
+        &self,
+        trial: usize,
+        evaluator: Box<dyn Evaluator>,
+        earlier: Vec<(usize, Conditions)>,
+    ) -> Result<Search> {
+        let Self { options, benchmark, conditions, .. } = self;
+        let seed = options.seed + trial as u64;
         // Under a time budget the length of a trial is not known, so the first alone is listed.
         let before = (trial as u64).saturating_mul(conditions.budget.evals.unwrap_or(u64::MAX));
         let listed = (options.traced_evaluations as u64).saturating_sub(before) as usize;
@@ -190,17 +203,18 @@ impl Run {
         Ok(search)
     }
 
+    pub(super) fn interpreter(&self, listener: impl Fn(Event) + 'static) -> Result<Interpreter> {
+        let setup = setup(&self.script, &self.options, self.early_defaults, listener);
+        Interpreter::new(&self.script, Some(&self.benchmark), setup)
+    }
+
     fn work(&self, queue: &Arc<Queue>, site: Option<&Site>) -> Result<()> {
         let (options, current) = (&self.options, Rc::new(Cell::new(0)));
         let listener = {
             let (queue, current) = (queue.clone(), current.clone());
             move |event: Event| queue.hear(current.get(), event)
         };
-        let interpreter = Interpreter::new(
-            &self.script,
-            Some(&self.benchmark),
-            setup(options, self.early_defaults, listener),
-        )?;
+        let interpreter = self.interpreter(listener)?;
         while let Some(index) = queue.take() {
             current.set(index);
             let seed = options.seed + index as u64;
@@ -223,16 +237,35 @@ impl Run {
     }
 }
 
-fn setup(options: &Options, early_defaults: usize, listener: impl Fn(Event) + 'static) -> Setup {
+/// What the script's calls to `defaults` ask for.
+pub(super) fn defaults(script: &Script, options: &Options) -> Result<Defaults> {
+    if !script.sets_defaults {
+        return Ok(Defaults::default());
+    }
+    on_deep_stack(|| {
+        Interpreter::new(script, None, setup(script, options, usize::MAX, |_| ()))?.probe()
+    })
+}
+
+fn setup(
+    script: &Script,
+    options: &Options,
+    early_defaults: usize,
+    listener: impl Fn(Event) + 'static,
+) -> Setup {
     Setup {
         given: options.params.clone(),
         early_defaults,
         max_steps: options.max_steps,
+        extensions: script.extensions.clone(),
         listener: Box::new(listener),
     }
 }
 
-fn check_params<'a>(options: &Options, known: impl IntoIterator<Item = &'a String>) -> Result<()> {
+pub(super) fn check_params<'a>(
+    options: &Options,
+    known: impl IntoIterator<Item = &'a String>,
+) -> Result<()> {
     let known: Vec<&String> = known.into_iter().collect();
     let stray = options.params.keys().find(|name| !known.contains(name));
     stray.map_or(Ok(()), |name| Err(Error::unknown("parameter", name, known)))

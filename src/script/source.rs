@@ -7,7 +7,7 @@ use include_dir::{Dir, include_dir};
 use rhai::{AST, Engine, Position};
 use serde::{Deserialize, Serialize};
 
-use super::{diagnose, language, lint, outline};
+use super::{Extension, diagnose, language, lint, outline};
 use crate::error::Excerpt;
 use crate::files::read_text;
 use crate::{Error, Result};
@@ -26,6 +26,8 @@ pub struct Script {
     /// The names given to `param`, unless some are computed.
     pub(super) params: Option<BTreeSet<String>>,
     pub(super) sets_defaults: bool,
+    #[serde(skip)]
+    pub(super) extensions: Vec<Extension>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -42,6 +44,11 @@ fn built_in(folder: &'static Dir) -> impl Iterator<Item = (&'static str, &'stati
         .filter_map(|file| file.path().to_str()?.strip_suffix(".rhai").zip(file.contents_utf8()))
 }
 
+/// The name and text of each module of the standard library.
+pub(super) fn standard_modules() -> impl Iterator<Item = (&'static str, &'static str)> {
+    built_in(&STDLIB)
+}
+
 impl Script {
     /// The name and text of each script that is built in.
     pub fn shipped() -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -50,8 +57,19 @@ impl Script {
 
     /// Opens a shipped script by its name, or a file by its path.
     pub fn open(script: &str) -> Result<Self> {
+        Self::open_with(script, &[])
+    }
+
+    /// Like [`Script::open`], for a script that may also call these primitives of yours.
+    pub fn open_with(script: &str, extensions: &[Extension]) -> Result<Self> {
         if let Some((name, text)) = Self::shipped().find(|&(name, _)| name == script) {
-            return Loader::load(name, &format!("scripts/{name}.rhai"), text.into(), None);
+            return Loader::load(
+                name,
+                &format!("scripts/{name}.rhai"),
+                text.into(),
+                None,
+                extensions,
+            );
         }
         let path = Path::new(script);
         if !path.exists() && path.extension().is_none() && path.components().count() == 1 {
@@ -68,12 +86,17 @@ impl Script {
         if is_rhai(path) && path.is_symlink() {
             resolve(path, "open")?;
         }
-        Loader::load(script, script, read_text(path)?, path.parent())
+        Loader::load(script, script, read_text(path)?, path.parent(), extensions)
     }
 
     /// A script with this text, which may import only from `std`.
     pub fn from_text(name: &str, text: &str) -> Result<Self> {
-        Loader::load(name, name, text.trim_start_matches('\u{feff}').into(), None)
+        Self::from_text_with(name, text, &[])
+    }
+
+    /// Like [`Script::from_text`], for a script that may also call these primitives of yours.
+    pub fn from_text_with(name: &str, text: &str, extensions: &[Extension]) -> Result<Self> {
+        Loader::load(name, name, text.trim_start_matches('\u{feff}').into(), None, extensions)
     }
 
     /// Whether it is one of those that are built in, word for word.
@@ -147,10 +170,10 @@ fn resolve(file: &Path, action: &str) -> Result<PathBuf> {
     Ok(real)
 }
 
-struct Loader {
+pub(super) struct Loader {
     engine: Engine,
-    files: Vec<File>,
-    asts: Vec<AST>,
+    pub files: Vec<File>,
+    pub asts: Vec<AST>,
     /// What each file is on disk, so that two ways to spell its path load it once.
     identities: Vec<PathBuf>,
     /// The files whose imports are being loaded.
@@ -158,20 +181,32 @@ struct Loader {
 }
 
 impl Loader {
-    fn load(name: &str, file: &str, text: String, folder: Option<&Path>) -> Result<Script> {
+    fn load(
+        name: &str,
+        file: &str,
+        text: String,
+        folder: Option<&Path>,
+        extensions: &[Extension],
+    ) -> Result<Script> {
         language::on_deep_stack(|| {
-            let (files, asts, identities, open) = Default::default();
-            let mut loader = Self { engine: language::engine(), files, asts, identities, open };
-            let identity = folder.and_then(|_| Path::new(file).canonicalize().ok());
-            loader.add(file, identity.unwrap_or_default(), text, folder)?;
-            let found = lint::check(&loader.engine, &loader.files, &loader.asts)?;
-            Ok(Script {
-                name: name.into(),
-                files: loader.files,
-                params: found.params,
-                sets_defaults: found.sets_defaults,
-            })
+            let loader = Self::read(file, text, folder)?;
+            let lint::Findings { params, sets_defaults } = loader.check(extensions)?;
+            let (name, extensions) = (name.into(), extensions.into());
+            Ok(Script { name, files: loader.files, params, sets_defaults, extensions })
         })
+    }
+
+    /// Parses a text and all that it imports. Only with a `folder` may that be files.
+    pub fn read(file: &str, text: String, folder: Option<&Path>) -> Result<Self> {
+        let (files, asts, identities, open) = Default::default();
+        let mut loader = Self { engine: language::engine(), files, asts, identities, open };
+        let identity = folder.and_then(|_| Path::new(file).canonicalize().ok());
+        loader.add(file, identity.unwrap_or_default(), text, folder)?;
+        Ok(loader)
+    }
+
+    pub fn check(&self, extensions: &[Extension]) -> Result<lint::Findings> {
+        lint::check(&self.engine, &self.files, &self.asts, extensions)
     }
 
     fn add(
@@ -205,8 +240,8 @@ impl Loader {
     fn import(&mut self, path: &str, folder: Option<&Path>) -> Result<usize> {
         let stem = path.strip_suffix(".rhai").unwrap_or(path);
         let (file, identity, text) = if let Some(module) = stem.strip_prefix("std/") {
-            let known = || built_in(&STDLIB).map(|(name, _)| format!("std/{name}"));
-            let found = built_in(&STDLIB).find(|&(name, _)| name == module);
+            let known = || standard_modules().map(|(name, _)| format!("std/{name}"));
+            let found = standard_modules().find(|&(name, _)| name == module);
             let (_, text) = found.ok_or_else(|| Error::unknown("module", path, known()))?;
             (PathBuf::from(format!("{stem}.rhai")), PathBuf::from(stem), Some(text))
         } else {

@@ -79,6 +79,9 @@ impl Search {
         if let Some(property) = found {
             return Ok(property);
         }
+        if evaluated {
+            self.evaluator.lacks(name);
+        }
         if name == "test" {
             self.check_test_allowed()?;
             bail!(

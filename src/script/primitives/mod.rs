@@ -5,14 +5,15 @@ mod chance;
 mod distributions;
 mod evaluation;
 mod figures;
-mod objectives;
 mod models;
+mod objectives;
 mod populations;
 mod run;
 mod selection;
 mod statistics;
 
 use std::any::TypeId;
+use std::ops::Deref;
 use std::rc::Rc;
 
 use rhai::{Dynamic, Engine};
@@ -57,11 +58,22 @@ pub static TOPICS: &[Topic] = &[
     Topic { title: "Figures", primitives: figures::PRIMITIVES },
 ];
 
-fn parameters(signature: &str) -> impl Iterator<Item = &str> {
+/// The most arguments of a call.
+pub(super) const MAX_ARGUMENTS: usize = 9;
+
+pub(super) fn parameters(signature: &str) -> impl Iterator<Item = &str> {
     signature.split(['(', ',', ')']).skip(1).map(str::trim).filter(|name| !name.is_empty())
 }
 
 impl Primitive {
+    /// One that stands in no topic, and so needs no text.
+    pub(super) fn with_call(
+        signatures: &'static [&'static str],
+        call: fn(&Call) -> Fallible,
+    ) -> Self {
+        Self { signatures, doc: "", example: "", call }
+    }
+
     /// Every primitive.
     pub fn all() -> impl Iterator<Item = &'static Self> {
         TOPICS.iter().flat_map(|topic| topic.primitives)
@@ -92,22 +104,30 @@ impl Primitive {
     }
 }
 
+/// Registers every primitive, and the host's extensions.
+pub(super) fn register(engine: &mut Engine, host: &Rc<Host>) {
+    Primitive::all().for_each(|primitive| register_one(engine, host, primitive));
+    host.setup.extensions.iter().for_each(|own| register_one(engine, host, own.primitive.clone()));
+}
+
 /// Each primitive takes any types and checks them itself. Rhai looks for exact types first, so its
 /// own `len` or `min` still serves arrays and numbers, and naming our types saves it the search.
-pub(super) fn register(engine: &mut Engine, host: &Rc<Host>) {
+fn register_one(
+    engine: &mut Engine,
+    host: &Rc<Host>,
+    primitive: impl Deref<Target = Primitive> + Clone + 'static,
+) {
     let any = TypeId::of::<Dynamic>();
     let receivers =
         [any, TypeId::of::<Pop>(), TypeId::of::<Individual>(), TypeId::of::<Candidate>()];
-    for primitive in Primitive::all() {
-        for (arity, receiver) in
-            primitive.arities().flat_map(|arity| receivers.map(|receiver| (arity, receiver)))
-        {
-            let types: Vec<TypeId> =
-                std::iter::once(receiver).chain([any; 8]).take(arity).collect();
-            let host = host.clone();
-            engine.register_raw_fn(primitive.name(), types, move |context, args| {
-                (primitive.call)(&Call { host: &host, context: &context, primitive, args })
-            });
-        }
+    for (arity, receiver) in
+        primitive.arities().flat_map(|arity| receivers.map(|receiver| (arity, receiver)))
+    {
+        let types: Vec<TypeId> =
+            std::iter::once(receiver).chain(std::iter::repeat(any)).take(arity).collect();
+        let (host, primitive) = (host.clone(), primitive.clone());
+        engine.register_raw_fn(primitive.name(), types, move |context, args| {
+            (primitive.call)(&Call { host: &host, context: &context, primitive: &primitive, args })
+        });
     }
 }
