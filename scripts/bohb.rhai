@@ -4,6 +4,7 @@ let eta = param("eta", 3);            // one in eta goes on, to train eta times 
 let share = param("good", 0.15);      // share of the results that count as good
 let draws = param("draws", 64);       // cells drawn from the model for each one trained
 let explore = param("random", 0.33);  // share of the cells that are drawn without the model
+check(draws >= 1 && share > 0 && share < 1, "draws must be at least 1, and good between 0 and 1");
 let least = genes().len() + 1;
 let ladder = rungs(eta);
 let results = ladder.map(|rung| population());
@@ -16,9 +17,8 @@ let propose = || {
     sample_from(good, draws, #{ unseen: true }).top(1, |x| good.log_density(x) - bad.log_density(x))[0]
 };
 loop {
-    for start in 0..ladder.len() {
-        let steps = ladder.len() - start;
-        let n = ceiling(1.0 * ladder.len() * eta ** (steps - 1) / steps);
+    for start in 0..ladder.len() { // Hyperband's brackets
+        let n = ceiling(1.0 * ladder.len() * eta ** (ladder.len() - start - 1) / (ladder.len() - start));
         for _i in 0..n { results[start].add(evaluate(propose.call(), ladder[start])); }
         for rung in start..ladder.len() {
             let pop = results[rung].newest(n);

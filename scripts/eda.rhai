@@ -5,6 +5,7 @@ let selected = param("selected", 6); // the best of them, which the model learns
 let rate = param("rate", 0.5);       // how far the model moves towards those
 let floor = param("floor", 0.05);    // share of uniform noise, so that no choice dies out
 check(selected >= 1 && selected <= size, "selected must be from 1 to size");
+check(min(rate, floor) >= 0 && max(rate, floor) <= 1, "rate and floor must be from 0 to 1");
 
 let model = marginals();
 loop {

@@ -7,6 +7,7 @@ let k = param("tournament", 3);          // rivals in each tournament
 let crossing = param("crossover", 0.9);  // chance that a child has two parents
 let mutation = param("mutation", 0.5);   // chance that a child is mutated
 check(elite >= 0 && elite < size, "elite must be from 0 to size - 1");
+check(k >= 1, "tournament must be at least 1");
 
 let pop = evaluate(sample(size));
 loop {

@@ -4,6 +4,7 @@ let size = param("size", 10);        // individuals on each
 let interval = param("interval", 5); // generations between migrations
 let migrants = param("migrants", 1); // copies of an island's best that replace the next one's worst
 check(count >= 1 && size >= 1 && interval >= 1, "islands, size and interval must be at least 1");
+check(migrants >= 0 && migrants <= size, "migrants must be from 0 to size");
 
 let islands = [];
 while islands.len() < count { islands.push(evaluate(sample(size))); }
