@@ -92,6 +92,7 @@ fn check_warns_of_what_runs_and_is_not_meant() {
         String::from_iter(found.iter().map(ToString::to_string))
     };
     assert_mentions(&warnings("let n = 4; [1].map(|x| 1 / n);"), &["gives 0", "1.0", "rhai:2:26"]);
+    assert_mentions(&warnings("let n = 4; max(0, 1 - (n - 1) / n);"), &["gives 0", "rhai:2:31"]);
     assert_mentions(&warnings("fn half(n) {\n n // 2\n}"), &["no division", "rhai:3:4"]);
     assert_mentions(&warnings("fn softmax() { 1 } [1].softmax();"), &["my_softmax"]);
     for sound in [

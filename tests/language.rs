@@ -93,6 +93,9 @@ fn a_habit_from_python_is_shown_its_form_here() {
         ("let half = n // 2;\nlet b = 2;", "begins a comment"),
         ("import numpy as np", "std/select"),
         ("let a = [0] * n;", "pad"),
+        ("[1].pop(0);", "shift()"),
+        ("if 1 < n < 9 { }", "&&"),
+        ("if n { }", "n != 0"),
     ] {
         fails(&format!("let n = 4;\n{line}"), &[form]);
     }
@@ -252,6 +255,7 @@ fn a_closure_that_reads_its_own_population_is_shown_the_rewrite() {
         &["filter(pop, |x|"],
     );
     run(&format!("{start} check(filter(pop, |x| x.fitness > pop.mean(\"fitness\")).len() < 10);"));
+    fails(&format!("{start} pop.random(5).top(1, |x| pop.len());"), &["split it"]);
     run(&format!("{start} map(pop, |x| pop.drop(x)); check(pop.is_empty());"));
 }
 

@@ -46,6 +46,13 @@ print(pick(pop))
 }
 
 #[test]
+fn a_later_function_does_not_serve_a_module_that_was_imported_before() {
+    let input = "import \"std/select\" as select;\nfn ranks(pop) { throw \"captured\" }\n\
+                 select::rank(evaluate(sample(5)), 2)";
+    assert_eq!(session("", input).out, "population of 2\n");
+}
+
+#[test]
 fn a_session_is_the_same_search_as_a_script() {
     let script = "let pop = evaluate(sample(5));\nprint(evaluate(mutate(pop.best())));\n";
     let printed = printed_with(script, Options { seed: 3, ..on(SURROGATE) }).remove(0);

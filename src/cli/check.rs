@@ -7,7 +7,7 @@ use nasrhai::search::Ending;
 use nasrhai::{Error, Options, Result, Script};
 
 use super::flags::SearchFlags;
-use super::terminal::write_out;
+use super::terminal::{tell, write_out};
 
 /// How long a script that is slow between its evaluations is followed.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -42,7 +42,7 @@ pub fn execute(Args { scripts, search }: Args) -> Result<()> {
             Ok(dry_run) => print(name, &dry_run)?,
             Err(error) if scripts.len() == 1 => return Err(error),
             Err(error) => {
-                anstream::eprintln!("{}", error.within(name).styled());
+                tell(&error.within(name).styled());
                 failures += 1;
             }
         }
@@ -55,7 +55,7 @@ pub fn execute(Args { scripts, search }: Args) -> Result<()> {
 
 fn print(name: &str, dry_run: &DryRun) -> Result<()> {
     let DryRun { benchmark, made_up, evals, stop, assumed, warnings } = dry_run;
-    warnings.iter().for_each(|warning| anstream::eprintln!("{}", warning.styled_as_warning()));
+    warnings.iter().for_each(|warning| tell(&warning.styled_as_warning()));
     let verdict = match warnings.len() {
         0 => "ok".to_owned(),
         1 => "1 warning".to_owned(),

@@ -14,7 +14,7 @@ use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Context, Editor};
 
 use super::flags::SearchFlags;
-use super::terminal::write_out;
+use super::terminal::{tell, write_out};
 use super::{docs, out};
 
 const COMMANDS: &str = ":docs [NAME] explains, :reset begins a new search, :quit or Ctrl-D leaves";
@@ -42,15 +42,12 @@ pub fn execute(args: Args) -> Result<()> {
     let mut prompt = Prompt::new()?;
     if prompt.is_terminal {
         let (benchmark, budget) = (run.benchmark(), report::budget(run.budget()));
-        anstream::eprintln!("{} ({}), with {budget}", benchmark.name(), benchmark.source());
-        anstream::eprintln!("Try `let pop = evaluate(sample(10))`. Tab completes.\n{COMMANDS}");
+        tell(&format!("{} ({}), with {budget}", benchmark.name(), benchmark.source()));
+        tell(&format!("Try `let pop = evaluate(sample(10))`. Tab completes.\n{COMMANDS}"));
     }
     loop {
         let site = out::choose_folder(None, std::slice::from_ref(&run)).map(|folder| {
-            anstream::eprintln!(
-                "Each evaluation really trains, and is kept in {}",
-                folder.display()
-            );
+            tell(&format!("Each evaluation really trains, and is kept in {}", folder.display()));
             Site { folder, monitor: Some(console.clone()) }
         });
         let converse = |session: &mut Session| converse(session, &mut prompt);
@@ -79,9 +76,9 @@ fn converse(session: &mut Session, prompt: &mut Prompt) -> Result<Next> {
             _ => session.enter(&entry).and_then(show),
         };
         if let Err(error) = outcome {
-            anstream::eprintln!("{}", error.styled());
+            tell(&error.styled());
             if session.is_broken() {
-                anstream::eprintln!("This search cannot go on: `:reset` begins a new one.");
+                tell("This search cannot go on: `:reset` begins a new one.");
             }
         }
     }
@@ -95,12 +92,10 @@ fn show(reply: Reply) -> Result<()> {
             Some((end, _)) => write_out(&format!("{} … (`print` shows all)\n", &text[..end]))?,
             None => write_out(&(text + "\n"))?,
         },
-        Reply::Ended(Ending::Unfinished) => anstream::eprintln!("Interrupted."),
-        Reply::Ended(Ending::Exhausted) => anstream::eprintln!("No unseen cell is left."),
+        Reply::Ended(Ending::Unfinished) => tell("Interrupted."),
+        Reply::Ended(Ending::Exhausted) => tell("No unseen cell is left."),
         Reply::Ended(_) => {
-            anstream::eprintln!(
-                "The budget is spent. `history()` has it all; `:reset` begins anew."
-            )
+            tell("The budget is spent. `history()` has it all; `:reset` begins anew.")
         }
     }
     Ok(())
@@ -117,7 +112,7 @@ impl Observer for Console {
 
 impl Monitor for Console {
     fn warn(&self, message: &str) {
-        anstream::eprintln!("warning: {message}");
+        tell(&format!("warning: {message}"));
     }
 
     fn should_stop(&self) -> bool {

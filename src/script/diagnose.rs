@@ -149,8 +149,10 @@ pub fn reword(error: &EvalAltResult) -> Error {
         ErrorDataRace(text, _) => {
             let method =
                 text.split('\'').nth(1).filter(|name| !name.contains('$')).unwrap_or("filter");
-            error!("a closure uses a variable inside a method of that same variable")
-                .hint(format!("write `{method}(pop, closure)` in place of `pop.{method}(closure)`"))
+            error!("a closure uses a variable inside a method of that same variable").hint(format!(
+                "write `{method}(pop, closure)` in place of `pop.{method}(closure)`\n\
+                    or split a chain of methods, which holds the variable to its end"
+            ))
         }
         ErrorStackOverflow(_) => {
             error!("function calls are nested deeper than the limit of {MAX_CALL_DEPTH}")
@@ -160,6 +162,10 @@ pub fn reword(error: &EvalAltResult) -> Error {
             let error = error!("expected {}, found {}", type_name(wanted), type_name(found));
             if (&wanted[..], &found[..]) == ("i64", "f64") {
                 error.hint("convert it with `to_int()`")
+            } else if wanted == "bool" {
+                error.hint(
+                    "a condition must be true or false, as in `n != 0` or `!items.is_empty()`",
+                )
             } else {
                 error
             }
@@ -217,6 +223,7 @@ fn no_such_call(call: &str) -> Error {
             error.hint("a population has `add`, `drop`, `filter`, `map` and the selectors; `to_array()` gives a plain array")
         }
         None if let Some(hint) = habits::function(name) => error.hint(hint),
+        None if types[0] == "bool" && name.starts_with(['<', '>']) => error.hint("write `a < b && b < c`"),
         None if name == "*" && types[0] == "array" => error.hint("fill an array with `items.pad(length, item)`"),
         None if types.contains(&"individual") => error.hint("use one of the individual's numbers, such as `.fitness`"),
         None if types.contains(&"nothing") => error.hint("a function without a last expression gives nothing"),

@@ -122,21 +122,40 @@ fn attempt(
     })
 }
 
-/// Gathers a warning for each `1 / n` that gives 0. Only running tells whether `n` is whole.
+/// Whether the last node is a division that is written or used as a fraction: `1 / n`, `1 - a / b`,
+/// `0.5 * (a / b)` or `exp(a / b)`.
+fn is_fraction(path: &[ASTNode]) -> bool {
+    let mut calls = path.iter().rev().map(|node| match node {
+        ASTNode::Expr(Expr::FnCall(call, _)) | ASTNode::Stmt(Stmt::FnCall(call, _)) => {
+            (&call.name[..], &call.args[..])
+        }
+        _ => ("", &[][..]),
+    });
+    match (calls.next(), calls.next()) {
+        (Some(("/", [Expr::IntegerConstant(..), _])), _) => true,
+        (Some(("/", _)), Some((user, operands))) => matches!(
+            (user, operands),
+            ("exp" | "ln" | "sqrt" | "chance", _)
+                | ("-", [Expr::IntegerConstant(1, _), _])
+                | (_, [Expr::FloatConstant(..), _] | [_, Expr::FloatConstant(..)])
+        ),
+        _ => false,
+    }
+}
+
+/// Gathers a warning for each fraction that gives 0. Only running tells whether its parts are whole.
 fn watch_divisions(interpreter: &mut Interpreter) -> Rc<RefCell<BTreeMap<Position, Error>>> {
     let mut suspects = BTreeMap::new();
     for (file, ast) in interpreter.files() {
         ast.walk(&mut |path| {
-            if let Some(
-                ASTNode::Expr(Expr::FnCall(call, at)) | ASTNode::Stmt(Stmt::FnCall(call, at)),
-            ) = path.last()
-                && let ("/", [Expr::IntegerConstant(numerator, _), _]) =
-                    (&call.name[..], &call.args[..])
-            {
+            if is_fraction(path) {
+                let at = path[path.len() - 1].position();
                 let warning =
                     error!("this divides whole numbers, so it drops the remainder and gives 0")
-                        .hint(format!("write `{numerator}.0` for a fraction"));
-                suspects.insert((*at, *numerator), warning.at(file.excerpt(*at)));
+                        .hint(
+                            "for a fraction, make one side a float: `1.0 / n`, `a.to_float() / b`",
+                        );
+                suspects.insert(at, warning.at(file.excerpt(at)));
             }
             true
         });
@@ -147,7 +166,7 @@ fn watch_divisions(interpreter: &mut Interpreter) -> Rc<RefCell<BTreeMap<Positio
         let divide = move |context: NativeCallContext, a: i64, b: i64| -> Fallible<i64> {
             let quotient = a.checked_div(b).ok_or_else(|| error!("cannot divide {a} by {b}"))?;
             let at = context.call_position();
-            if let Some(warning) = suspects.get(&(at, a)).filter(|_| quotient == 0 && a != 0) {
+            if let Some(warning) = suspects.get(&at).filter(|_| quotient == 0 && a != 0) {
                 noted.borrow_mut().entry(at).or_insert_with(|| warning.clone());
             }
             Ok(quotient)

@@ -26,6 +26,7 @@ pub struct Interpreter {
     pub engine: Engine,
     pub host: Rc<Host>,
     modules: Modules,
+    shielded: shield::Captured,
 }
 
 /// The script's files, compiled, and those that the current trial has imported.
@@ -75,22 +76,24 @@ impl Interpreter {
         };
         engine.on_progress(move |_| (!stepper.step()).then_some(Dynamic::UNIT));
         engine.on_print(print.clone()).on_debug(move |text, _, _| print(text));
-        let mut interpreter = Self { engine, host, modules: Modules::default() };
+        let mut interpreter =
+            Self { engine, host, modules: Modules::default(), shielded: Vec::new() };
         interpreter.load(&script.files, asts)?;
         Ok(interpreter)
     }
 
     /// Puts these files in place of those that it had. A module that is unchanged stays imported.
     pub fn load(&mut self, files: &[File], mut asts: Vec<AST>) -> Result<()> {
-        shield::protect(&mut self.engine, files, &mut asts)?;
+        let shielded = shield::protect(&mut self.engine, files, &mut asts)?;
         let old =
             std::mem::replace(&mut self.modules.files, files.iter().cloned().zip(asts).collect());
         let is_current = |index: usize| files.get(index) == old.get(index).map(|old| &old.0);
         // A module holds on to those that it imports.
         let mut imported = self.modules.imported.borrow_mut();
-        if !imported.keys().all(|&index| is_current(index)) {
+        if shielded != self.shielded || !imported.keys().all(|&index| is_current(index)) {
             imported.clear();
         }
+        self.shielded = shielded;
         self.engine.set_module_resolver(self.modules.clone());
         Ok(())
     }

@@ -346,24 +346,39 @@ fn caret_is_xor() -> Error {
         .hint("write `**` for a power, as in `2 ** 3`; for bits, write `xor(a, b)`")
 }
 
-/// Rhai locks `pop` for the whole of `pop.filter(…)`, so a closure in that call cannot use it.
+/// Rhai locks `pop` for the whole of `pop.a().filter(…)`, so no closure in that chain can use it.
 fn borrowed_receiver(dot: &BinaryExpr) -> Result<()> {
-    let first = match &dot.rhs {
-        Expr::Dot(chain, ..) | Expr::Index(chain, ..) => &chain.lhs,
-        only => only,
-    };
-    let (Expr::Variable(receiver, ..), Expr::MethodCall(call, _)) = (&dot.lhs, first) else {
-        return Ok(());
-    };
-    let (receiver, method) = (&receiver.1, &call.name);
+    let Expr::Variable(receiver, ..) = &dot.lhs else { return Ok(()) };
+    let receiver = &receiver.1;
     let captures = |closure: &Expr| {
         matches!(closure, Expr::Stmt(block) if matches!(block.statements(),
             [Stmt::Share(captured), _] if captured.iter().any(|variable| variable.0.name == *receiver)))
     };
-    if call.args.iter().any(captures) {
-        return Err(error!("a closure cannot use `{receiver}` inside a method of `{receiver}`").hint(format!(
-            "write `{method}({receiver}, |x| …)` in place of `{receiver}.{method}(|x| …)`, or work the value out before the call"
-        )));
+    let (mut rest, mut is_first) = (Some(&dot.rhs), true);
+    while let Some(chain) = rest {
+        let link;
+        (link, rest) = match chain {
+            Expr::Dot(chain, ..) | Expr::Index(chain, ..) => (&chain.lhs, Some(&chain.rhs)),
+            last => (last, None),
+        };
+        if let Expr::MethodCall(call, _) = link
+            && call.args.iter().any(captures)
+        {
+            let method = &call.name;
+            let hint = match is_first {
+                true => format!(
+                    "write `{method}({receiver}, |x| …)` in place of `{receiver}.{method}(|x| …)`, or work the value out before the call"
+                ),
+                false => format!(
+                    "a chain holds `{receiver}` to its end, so split it: `let part = {receiver}…; part.{method}(|x| …)`"
+                ),
+            };
+            return Err(error!(
+                "a closure cannot use `{receiver}` inside a method of `{receiver}`"
+            )
+            .hint(hint));
+        }
+        is_first = false;
     }
     Ok(())
 }

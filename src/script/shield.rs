@@ -20,8 +20,12 @@ pub fn is_standard(files: &[File], index: usize) -> bool {
     imports.any(|(path, &target)| target == index && path.starts_with("std/"))
 }
 
+/// The places of the calls that another file would capture, for each module that has some.
+pub type Captured = Vec<(usize, BTreeSet<Position>)>;
+
 /// Compiles anew each standard module whose calls another file would capture.
-pub fn protect(engine: &mut Engine, files: &[File], asts: &mut [AST]) -> Result<()> {
+pub fn protect(engine: &mut Engine, files: &[File], asts: &mut [AST]) -> Result<Captured> {
+    let mut all = Captured::new();
     let signatures = |ast: &AST| -> BTreeSet<(String, usize)> {
         ast.iter_functions().map(|own| (own.name.into(), own.params.len())).collect()
     };
@@ -46,6 +50,7 @@ pub fn protect(engine: &mut Engine, files: &[File], asts: &mut [AST]) -> Result<
             true
         });
         if !captured.is_empty() {
+            all.push((index, captured.clone()));
             let mut renamer = language::engine();
             #[expect(deprecated, reason = "Rhai marks it as volatile, and its version is pinned")]
             renamer.on_parse_token(move |token, position, _| match token {
@@ -57,7 +62,7 @@ pub fn protect(engine: &mut Engine, files: &[File], asts: &mut [AST]) -> Result<
             *ast = files[index].compile(&renamer)?;
         }
     }
-    Ok(())
+    Ok(all)
 }
 
 /// Registers the prefixed name, which passes over every function of a script.
