@@ -30,6 +30,12 @@ fn outputs(folder: &Path) -> BTreeMap<String, String> {
     files.map(|path| (name(&path), fs::read_to_string(path).unwrap())).collect()
 }
 
+/// A file without the player's code and data, which a page ends its player with.
+fn without_player(text: &str) -> String {
+    let Some((before, rest)) = text.split_once(r#"<script id="reels""#) else { return text.into() };
+    before.to_owned() + rest.splitn(3, "</script>").last().unwrap()
+}
+
 fn figures(outputs: &BTreeMap<String, String>) -> String {
     let names =
         outputs.keys().filter_map(|name| name.strip_prefix("figures/")?.strip_suffix(".svg"));
@@ -147,6 +153,7 @@ fn a_folder_of_version_1_opens() {
     );
     let all = "answer-evals answer-time cell pareto population ranking record-1 regret sweep-1";
     assert_eq!(figures(&outputs(&sandbox.path("old"))), all);
+    assert_mentions(&sandbox.read("old/report.html"), &["There is no search to play"]);
 }
 
 #[test]
@@ -183,6 +190,7 @@ fn a_users_text_stays_text() {
                 assert!(field.parse::<f64>().is_ok(), "{name} has the formula {field}");
             }
         } else if !name.ends_with(".json") {
+            let text = without_player(text);
             assert!(
                 !["<script", "<b>", "\x07"].iter().any(|markup| text.contains(markup)),
                 "{name}"
@@ -251,6 +259,7 @@ fn fitness_of_any_scale_is_plotted_where_there_is_no_accuracy() {
         assert_mentions(&figures(&before), &["answer-evals cell", "pareto population-fitness"]);
         assert_mentions(&before["figures/answer-evals.svg"], &["fitness of the answer"]);
         for (name, text) in &before {
+            let text = without_player(text);
             assert!(!text.contains("NaN") && !text.contains("inf"), "{name} at {scale}");
         }
         report::rebuild(&sandbox.path("")).unwrap();

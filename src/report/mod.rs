@@ -11,6 +11,7 @@ mod measure;
 mod output;
 mod page;
 mod plane;
+mod player;
 mod plots;
 mod sheets;
 mod significance;

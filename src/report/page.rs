@@ -1,26 +1,34 @@
-//! The report as one HTML page, which loads nothing and runs nothing.
+//! The report as one HTML page, which loads nothing. Its only script is the player.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::comparison::Comparison;
 use super::figure::Figure;
+use super::player::{self, player};
 use super::plots::{PLOTTED_VARIANTS, RECORD_FIGURES, recorded};
 use super::units::printable;
 use super::wording::Table;
 use crate::evaluator::Source;
 
+const NO_PLAYER: &str = "There is no search to play: nothing was evaluated, or the version that \
+                         stored these results did not keep their steps.";
+
 pub fn page(comparison: &Comparison, figures: &[Figure], omissions: &[String]) -> Markup {
     let title =
         format!("{} on {}", comparison.subject(), printable(&comparison.shared().benchmark));
+    let policy = format!(
+        "default-src 'none'; style-src 'unsafe-inline'; script-src {}",
+        player::script_source()
+    );
     html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                meta http-equiv="Content-Security-Policy" content=(policy);
                 title { (title) }
-                style { (PreEscaped(include_str!("page.css"))) }
+                style { (PreEscaped(include_str!("page.css"))) (PreEscaped(player::STYLE)) }
             }
             body {
                 h1 { (title) }
@@ -30,6 +38,7 @@ pub fn page(comparison: &Comparison, figures: &[Figure], omissions: &[String]) -
                 }
                 @for warning in &comparison.warnings { p.warning { (warning) } }
                 (findings(comparison))
+                @if let Some(player) = player(comparison) { (player) } @else { p.key.screen { (NO_PLAYER) } }
                 @for figure in figures {
                     figure id=(figure.name) {
                         figcaption { h2 { (figure.title) } code { "figures/" (figure.file_name()) } }

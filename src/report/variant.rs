@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::curve::{Along, Curve, curves};
 use super::trainings::Trainings;
 use crate::search::plot::Plot;
-use crate::search::{Results, Trace, Trial, fronts};
+use crate::search::{Reel, Results, Trace, Trial, fronts};
 use crate::space::Diagram;
 
 /// The most cells, over all variants, that are kept to be drawn as dots.
@@ -32,6 +32,9 @@ pub struct Variant {
     pub plots: Vec<Plot>,
     /// The drawing of [`Results::fittest`].
     pub diagram: Diagram,
+    /// The first trial, for the player.
+    #[serde(default)]
+    pub reel: Option<Box<Reel>>,
 }
 
 /// The mean accuracies at a trial's last call to `generation`.
@@ -93,6 +96,7 @@ impl Variant {
                 .unwrap_or_default(),
             plots: traces(results).next().map(|first| first.plots.clone()).unwrap_or_default(),
             diagram: Diagram::default(),
+            reel: traces(results).next().and_then(|first| first.reel.clone()),
         };
         if let Some((_, answer)) = results.fittest() {
             variant.diagram = answer.diagram.clone();

@@ -195,6 +195,7 @@ impl Run {
             trace: options.trace,
             traced_evaluations,
             plots: options.trace && trial == 0,
+            reel: options.trace && trial == 0 && listed > 0,
         };
         let mut search = Search::new(benchmark.clone(), evaluator, earlier, settings, seed);
         if !options.objectives.is_empty() {

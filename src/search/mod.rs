@@ -7,6 +7,7 @@ mod pareto;
 pub mod plot;
 mod population;
 mod property;
+mod reel;
 mod results;
 mod spending;
 pub mod statistics;
@@ -24,6 +25,7 @@ pub use journal::Conditions;
 pub use pareto::{MAX_OBJECTIVES, crowding, front, fronts, hypervolume};
 pub use population::{Individual, Order, Population};
 pub use property::Property;
+pub use reel::{Pace, Reel};
 pub use results::{Answer, Results, Stop, Trial};
 pub use trace::{Curve, Evaluation, Generation, Improvement, Point, Trace};
 pub use training::{Site, Training};
@@ -45,6 +47,8 @@ pub struct Settings {
     pub traced_evaluations: usize,
     /// Whether that trace has the script's figures.
     pub plots: bool,
+    /// Whether that trace has a [`Reel`] of those evaluations.
+    pub reel: bool,
 }
 
 /// A cell, and the evaluations that it was bred from.

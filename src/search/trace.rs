@@ -6,6 +6,7 @@ use foldhash::HashSetExt;
 use serde::{Deserialize, Serialize};
 
 use super::plot::Plot;
+use super::reel::{Recorder, Reel};
 use super::statistics::{mean, median};
 use super::{Individual, Population, Search};
 use crate::Result;
@@ -35,6 +36,9 @@ pub struct Trace {
     /// The script's figures, in a run's first trial.
     #[serde(default)]
     pub plots: Vec<Plot>,
+    /// The trial step by step, if it is a run's first.
+    #[serde(default)]
+    pub reel: Option<Box<Reel>>,
 }
 
 /// The answer from some evaluation on.
@@ -130,13 +134,14 @@ pub struct Curve {
     pub points: Vec<[f64; 2]>,
 }
 
-/// What a search notes as it goes. Only `trace` and `truths` grow, and only when tracing.
+/// What a search notes as it goes. Only the last three fields grow, and only when tracing.
 #[derive(Default)]
 pub(super) struct Log {
     pub generations: usize,
     pub last_records: BTreeMap<String, f64>,
     pub notes: Vec<String>,
     pub trace: Trace,
+    pub recorder: Recorder,
     /// The validation and test accuracy of each evaluation's cell.
     truths: Vec<[Option<f64>; 2]>,
 }
@@ -144,7 +149,8 @@ pub(super) struct Log {
 impl Log {
     pub fn footprint(&self) -> usize {
         let evaluations = self.trace.evaluations.capacity() * (size_of::<Evaluation>() + 128);
-        evaluations + self.truths.capacity() * size_of::<[Option<f64>; 2]>()
+        let truths = self.truths.capacity() * size_of::<[Option<f64>; 2]>();
+        evaluations + truths + self.recorder.footprint()
     }
 }
 
@@ -177,6 +183,7 @@ impl Search {
 
     /// Adds what the trainings reported, now that all of their metrics are known.
     pub(super) fn complete_trace(&mut self) {
+        self.log.trace.reel = self.take_reel().map(Box::new);
         let (space, trace) = (self.benchmark.domain().space(), &mut self.log.trace);
         for (index, (evaluation, record)) in
             trace.evaluations.iter_mut().zip(&self.records).enumerate()
@@ -212,6 +219,7 @@ impl Search {
             test: self.truth(cell, "test"),
             regret: self.regret(cell),
         });
+        self.record_answer(self.answer().and_then(|(_, evaluation)| evaluation));
         let evals = self.evals();
         self.log.trace.custom_fitness = self.custom_fitness;
         self.log.trace.improvements.pop_if(|last| last.evals == evals);
@@ -247,6 +255,7 @@ impl Search {
                 median_test: median(&mut test),
             };
             self.log.trace.generations.push(generation);
+            self.record_generation(population);
         }
         self.log.generations += 1;
         self.log.generations - 1

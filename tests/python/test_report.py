@@ -5,13 +5,11 @@ NASRHAI names the program (default: target/debug/nasrhai), and CHROMIUM the brow
 
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = Path(os.environ.get("NASRHAI", ROOT / "target/debug/nasrhai")).resolve()
@@ -68,33 +66,6 @@ def reports(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert path, "install Chromium, or name it in CHROMIUM"
-    flags = ["background-networking", "component-update", "gpu", "quic", "sync"]
-    with sync_playwright() as playwright:
-        arguments = [f"--disable-{flag}" for flag in flags]
-        yield playwright.chromium.launch(executable_path=path, args=arguments)
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a file, and checks that it asks for nothing else and raises no complaint."""
-    context = browser.new_context(offline=True, viewport=LAPTOP)
-
-    def open_file(path):
-        page, events = context.new_page(), []
-        page.on("request", lambda request: events.append(request.url))
-        page.on("console", lambda message: events.append(message.text))
-        page.goto(path.as_uri())
-        assert events == [path.as_uri()]
-        return page
-
-    yield open_file
-    context.close()
-
-
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_page_is_legible_on_a_laptop_and_on_paper(reports, visit, name):
     page = visit(reports / name / "report.html")
@@ -140,7 +111,7 @@ def test_pandas_reads_every_table(reports):
 
 def test_names_stay_text(reports, visit):
     page = visit(reports / "names/report.html")
-    assert page.locator("script, img").count() == 0
+    assert page.locator("script, img").count() == 2, "only the player's data and code"
     assert f"=1+1 <script>={MARKUP}" in page.locator("#results").inner_text()
     assert f"{MARKUP}/script><img src=x>" in page.locator("#record-1 h2").inner_text()
     trials = pd.read_csv(reports / "names/trials.csv")

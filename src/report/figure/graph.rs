@@ -14,7 +14,8 @@ const GAP: f64 = 22.0;
 const FILLS: [&str; 5] = ["#cfe6f5", "#fbe3c4", "#cdeee0", "#f3dbe9", "#f8f4c0"];
 
 /// A node, or a place where an edge passes through a layer.
-struct Stop {
+#[derive(serde::Serialize)]
+pub struct Stop {
     layer: usize,
     /// The stops in the layer above that lead here.
     sources: Vec<usize>,
@@ -61,7 +62,7 @@ pub fn graph(diagram: &Diagram) -> Drawing {
 }
 
 /// The nodes, and after them the stops that keep long edges clear of the boxes.
-fn lay_out(Diagram { nodes, edges }: &Diagram) -> Vec<Stop> {
+pub fn lay_out(Diagram { nodes, edges }: &Diagram) -> Vec<Stop> {
     let stop = |layer, sources, width| Stop { layer, sources, width, x: 0.0 };
     let width = |label| text::width(label, SIZE) + 24.0;
     let mut stops = Vec::from_iter(nodes.iter().map(|label| stop(0, Vec::new(), width(label))));

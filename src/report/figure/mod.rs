@@ -15,7 +15,7 @@ use maud::{Markup, html};
 
 pub use axis::Axis;
 pub use chart::{Chart, Line, Panel, Series};
-pub use graph::graph;
+pub use graph::{Stop, graph, lay_out};
 pub use heat_map::{HeatMap, Tile};
 pub use intervals::intervals;
 pub use style::STYLES;

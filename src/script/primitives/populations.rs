@@ -108,6 +108,9 @@ fn drop(call: &Call) -> Fallible {
             .hint("`drop` removes one evaluation, not every equal cell; it may have been dropped already")
             .into());
     }
+    if !call.host.is_probing() {
+        call.host.search()?.dropped_from(&pop.members());
+    }
     Ok(Dynamic::UNIT)
 }
 
