@@ -10,13 +10,14 @@
 //! # Ok::<(), nasrhai::Error>(())
 //! ```
 //!
-//! Imports point one way: [`report`], [`script`] → [`search`] → [`evaluator`], [`model`] →
-//! [`space`].
+//! Imports point one way: [`export`] → [`report`], [`script`] → [`search`] → [`evaluator`],
+//! [`model`] → [`space`].
 
 #[macro_use]
 mod error;
 
 pub mod evaluator;
+pub mod export;
 pub mod files;
 pub mod folder;
 pub mod model;

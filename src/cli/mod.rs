@@ -6,6 +6,7 @@ mod completions;
 mod data;
 mod display;
 mod docs;
+mod export;
 mod flags;
 mod new;
 mod out;
@@ -13,6 +14,7 @@ mod repl;
 mod report;
 mod resume;
 mod run;
+mod show;
 mod terminal;
 mod variants;
 
@@ -36,6 +38,8 @@ enum Command {
     Compare(compare::Args),
     Resume(resume::Args),
     Report(report::Args),
+    Show(show::Args),
+    Export(export::Args),
     Data(data::Args),
     Repl(repl::Args),
     Docs(docs::Args),
@@ -59,6 +63,8 @@ pub fn main() -> ExitCode {
         Command::Compare(args) => compare::execute(args),
         Command::Resume(args) => resume::execute(args),
         Command::Report(args) => report::execute(args),
+        Command::Show(args) => show::execute(args),
+        Command::Export(args) => export::execute(args),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -12,6 +12,7 @@ use super::comparison::Comparison;
 use super::measure::Measure;
 use super::page::page;
 use super::plots::figures;
+use super::portrait::Portrait;
 use super::sheets::Sheets;
 use super::variant::Variant;
 use crate::search::Results;
@@ -75,6 +76,19 @@ pub fn stored_measure(folder: &Path) -> Option<Measure> {
 
 /// Makes a folder's figures and page again, from its `results.json` alone.
 pub fn rebuild(folder: &Path) -> Result<Report> {
+    let (comparison, omissions) = read(folder)?;
+    draw(folder, comparison, omissions)
+}
+
+/// The cell that a folder's report names as the best, as far as its `results.json` knows it.
+pub fn stored_answer(folder: &Path) -> Result<Portrait> {
+    Portrait::of_best(&read(folder)?.0).ok_or_else(|| {
+        error!("{} holds no answer: its run evaluated nothing that worked", folder.display())
+    })
+}
+
+/// A folder's comparison, and its omissions.
+fn read(folder: &Path) -> Result<(Comparison, Vec<String>)> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u64,
@@ -95,7 +109,7 @@ pub fn rebuild(folder: &Path) -> Result<Report> {
     let stored: Stored = serde_json::from_slice(&bytes).map_err(damaged)?;
     let comparison = Comparison::of(stored.variants.into_owned(), Some(stored.measure))
         .map_err(|error| error.within(path.display()))?;
-    draw(folder, comparison, stored.omissions.into_owned())
+    Ok((comparison, stored.omissions.into_owned()))
 }
 
 fn draw(folder: &Path, comparison: Comparison, omissions: Vec<String>) -> Result<Report> {

@@ -191,7 +191,7 @@ fn findings(results: &Results) -> Vec<(&'static str, String)> {
 }
 
 /// A count as it is, and any other number to five significant digits.
-fn significant(number: f64) -> String {
+pub(super) fn significant(number: f64) -> String {
     let rounded: f64 = if number.fract() == 0.0 && number.abs() < 1e9 {
         number
     } else {

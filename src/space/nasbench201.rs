@@ -5,7 +5,7 @@ use crate::Result;
 
 const OPS: [&str; 5] = ["none", "skip_connect", "nor_conv_1x1", "nor_conv_3x3", "avg_pool_3x3"];
 /// The edges, in the order of the official text form.
-const EDGES: [(usize, usize); 6] = [(0, 1), (0, 2), (1, 2), (0, 3), (1, 3), (2, 3)];
+pub(crate) const EDGES: [(usize, usize); 6] = [(0, 1), (0, 2), (1, 2), (0, 3), (1, 3), (2, 3)];
 const NODES: usize = 4;
 /// The parameters that each op adds, over the network's fifteen cells.
 const OP_PARAMS: [usize; 5] = [0, 0, 28_000, 243_040, 0];

@@ -1,10 +1,10 @@
 //! Feature extractors for Pong: three convolutions without padding, and a dense layer.
 
-use super::{Design, Diagram, Gene, GeneSpace, Value};
+use super::{Design, Diagram, Gene, GeneSpace, Genome, Space, Value};
 
 const ACTIVATIONS: [&str; 3] = ["relu", "gelu", "celu"];
 /// The screens that a net sees at once.
-const STACK: usize = 4;
+pub(crate) const STACK: usize = 4;
 /// In `pong`, the most multiply-adds a frame. The Nature CNN has 9,345,024.
 const MAX_MULTIPLY_ADDS: usize = 10_000_000;
 
@@ -49,24 +49,37 @@ enum Nets {
     Strided,
 }
 
-struct Layer {
-    channels: usize,
-    kernel: usize,
-    stride: usize,
-    activation: String,
+pub(crate) struct Layer {
+    pub channels: usize,
+    pub kernel: usize,
+    pub stride: usize,
+    pub activation: String,
 }
 
-struct Net {
-    layers: [Layer; 3],
-    units: usize,
-    frame: usize,
-    actions: usize,
+pub(crate) struct Net {
+    pub layers: [Layer; 3],
+    pub units: usize,
+    pub frame: usize,
+    pub actions: usize,
+}
+
+/// The net of a genome, if its space is one of these two.
+pub(crate) fn net(space: &dyn Space, genome: &Genome) -> Option<Net> {
+    // A table of the user's genes may have any name, but it has no facts.
+    let nets = match space.name() {
+        _ if space.facts().is_empty() => return None,
+        "pong" => Nets::Strided,
+        "pong/thesis" => Nets::Thesis,
+        _ => return None,
+    };
+    Some(nets.read(&space.values(genome)))
 }
 
 /// A net's size, as `docs/pong.md` defines it and the trainer reports it.
 struct Size {
     params: usize,
     multiply_adds: usize,
+    features: usize,
 }
 
 impl Nets {
@@ -88,9 +101,14 @@ impl Nets {
 }
 
 impl Net {
+    /// The inputs of a valid net's dense layer.
+    pub fn features(&self) -> usize {
+        self.size().map_or(0, |size| size.features)
+    }
+
     fn size(&self) -> Result<Size, String> {
         let (mut inputs, mut side) = (STACK, self.frame);
-        let mut size = Size { params: 0, multiply_adds: 0 };
+        let mut size = Size { params: 0, multiply_adds: 0, features: 0 };
         let mut add = |inputs: usize, outputs: usize, places: usize| {
             size.params += (inputs + 1) * outputs;
             size.multiply_adds += inputs * outputs * places;
@@ -104,10 +122,11 @@ impl Net {
             add(inputs * kernel * kernel, channels, side * side);
             inputs = channels;
         }
-        add(inputs * side * side, self.units, 1);
+        let features = inputs * side * side;
+        add(features, self.units, 1);
         // The policy and the value.
         add(self.units, self.actions + 1, 1);
-        Ok(size)
+        Ok(Size { features, ..size })
     }
 }
 

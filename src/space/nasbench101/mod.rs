@@ -9,6 +9,7 @@ use rand::RngExt;
 
 use self::graph::{Graph, INNER, MAX_EDGES, OUTPUT, PAIRS, VERTICES, members};
 pub use self::notation::{from_matrix, from_official, to_official};
+pub(crate) use self::params::{CELLS_PER_STACK, CLASSES, vertex_channels};
 use super::{Diagram, Gene, Genome, IdList, Random, Space, Value, Wiring};
 use crate::Result;
 

@@ -1,11 +1,14 @@
 //! The number of trainable parameters in the network that the benchmark builds around a cell.
 
+use super::Genome;
 use super::graph::{Graph, OUTPUT, VERTICES, members};
 
 const STEM_CHANNELS: usize = 128;
 const STACKS: usize = 3;
-const CELLS_PER_STACK: usize = 3;
-const CLASSES: usize = 10;
+/// How often the cell is repeated at each width.
+pub const CELLS_PER_STACK: usize = 3;
+/// The classes of CIFAR-10.
+pub const CLASSES: usize = 10;
 
 /// A convolution without bias, followed by batch normalisation.
 fn convolution(kernel: usize, inputs: usize, outputs: usize) -> usize {
@@ -29,7 +32,18 @@ pub fn parameter_count(graph: Graph) -> usize {
     total + channels * CLASSES + CLASSES
 }
 
-fn cell(graph: Graph, inputs: usize, outputs: usize) -> usize {
+/// For each stack, the channels of each vertex of a valid cell in its official numbering. Those of
+/// the input are the first cell's: the others take the output's.
+pub fn vertex_channels(genome: &Genome) -> [Vec<usize>; STACKS] {
+    let graph = Graph(genome.bits()).official();
+    std::array::from_fn(|stack| {
+        let mut widths = widths(graph, STEM_CHANNELS << stack);
+        widths[0] = STEM_CHANNELS << stack.saturating_sub(1);
+        members(graph.live()).map(|vertex| widths[vertex]).collect()
+    })
+}
+
+fn widths(graph: Graph, outputs: usize) -> [usize; VERTICES] {
     // The output concatenates its inner sources; every other vertex is as wide as its widest target.
     let branches = graph.sources(OUTPUT) & !1;
     let count = branches.count_ones() as usize;
@@ -43,6 +57,11 @@ fn cell(graph: Graph, inputs: usize, outputs: usize) -> usize {
             widths[source] = widths[source].max(widths[target]);
         }
     }
+    widths
+}
+
+fn cell(graph: Graph, inputs: usize, outputs: usize) -> usize {
+    let widths = widths(graph, outputs);
     let projections = (1..VERTICES).filter(|&vertex| graph.has_edge(0, vertex));
     let ops = (1..OUTPUT).map(|vertex| match graph.op(vertex) {
         0 => convolution(3, widths[vertex], widths[vertex]),
