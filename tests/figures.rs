@@ -125,7 +125,7 @@ fn the_report_draws_every_kind_keeps_text_as_text_and_draws_them_again() {
     let page = sandbox.read("out/report.html");
     assert_eq!(page.matches("in its first trial only (seed 7)").count(), 5);
     assert_mentions(&page, &["<h2>&lt;script&gt;&amp;</h2>", "figures/plot-5.svg"]);
-    assert!(!page.contains("<script") && !page.contains("NaN"));
+    assert!(!["<script", "NaN"].iter().any(|text| without_player(&page).contains(text)));
     std::fs::remove_file(sandbox.path("out/report.html")).unwrap();
     sandbox.ok("report out");
     assert_eq!(sandbox.read("out/report.html"), page);

@@ -30,12 +30,6 @@ fn outputs(folder: &Path) -> BTreeMap<String, String> {
     files.map(|path| (name(&path), fs::read_to_string(path).unwrap())).collect()
 }
 
-/// A file without the player's code and data, which a page ends its player with.
-fn without_player(text: &str) -> String {
-    let Some((before, rest)) = text.split_once(r#"<script id="reels""#) else { return text.into() };
-    before.to_owned() + rest.splitn(3, "</script>").last().unwrap()
-}
-
 fn figures(outputs: &BTreeMap<String, String>) -> String {
     let names =
         outputs.keys().filter_map(|name| name.strip_prefix("figures/")?.strip_suffix(".svg"));

@@ -62,6 +62,12 @@ pub fn assert_mentions(text: &str, words: &[&str]) {
     }
 }
 
+/// A file without the player's code and data, which are a page's only scripts.
+pub fn without_player(text: &str) -> String {
+    let Some((before, rest)) = text.split_once(r#"<script id="reels""#) else { return text.into() };
+    before.to_owned() + rest.splitn(3, "</script>").last().unwrap()
+}
+
 /// Checks that the script fails with these words in the message or hint, a caret, and no Rust.
 #[track_caller]
 pub fn fails_with(text: &str, options: Options, words: &[&str]) -> String {
