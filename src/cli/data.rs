@@ -185,7 +185,7 @@ fn list(json: bool) -> Result<()> {
 }
 
 fn export(table: &Table, out: Option<&Path>) -> Result<()> {
-    let Some(path) = out else { return write_with(|out| table.export(out)).map(drop) };
+    let Some(path) = out else { return write_with(|out| table.export(out)) };
     if path.exists() {
         return Err(Error::new(format!("{} exists already", path.display()))
             .hint("choose another --out, or remove it"));

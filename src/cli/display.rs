@@ -13,7 +13,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
 use super::out::INTERRUPTED;
-use super::terminal::write_with;
+use super::terminal::{has_reader, write_with};
 
 /// The steps of the progress bar.
 const LENGTH: u64 = 10_000;
@@ -107,8 +107,8 @@ impl Observer for Part {
             return display.complain(line);
         }
         // A full disk shows again when the results are written.
-        let has_reader = display.bars.suspend(|| write_with(|out| writeln!(out, "{line}")));
-        if matches!(has_reader, Ok(false)) && !display.is_kept {
+        _ = display.bars.suspend(|| write_with(|out| writeln!(out, "{line}")));
+        if !has_reader() && !display.is_kept {
             std::process::exit(0);
         }
     }

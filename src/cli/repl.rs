@@ -14,7 +14,7 @@ use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Context, Editor};
 
 use super::flags::SearchFlags;
-use super::terminal::{tell, write_out};
+use super::terminal::{has_reader, tell, write_out};
 use super::{docs, out};
 
 const COMMANDS: &str = ":docs [NAME] explains, :reset begins a new search, :quit or Ctrl-D leaves";
@@ -60,7 +60,9 @@ pub fn execute(args: Args) -> Result<()> {
 }
 
 fn converse(session: &mut Session, prompt: &mut Prompt) -> Result<Next> {
-    while let Some(entry) = prompt.entry(session.vocabulary())? {
+    while has_reader()
+        && let Some(entry) = prompt.entry(session.vocabulary())?
+    {
         let words = Vec::from_iter(entry.split_whitespace());
         let outcome = match words[..] {
             [] => Ok(()),

@@ -1,23 +1,33 @@
 //! Writing to the terminal or a pipe.
 
 use std::io::{self, ErrorKind, StdoutLock, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use nasrhai::{Error, Result};
 use unicode_width::UnicodeWidthStr;
 
+static HAS_READER: AtomicBool = AtomicBool::new(true);
+
 /// Writes to standard output. That the reader has gone, as `head` does, is no error.
 pub fn write_out(text: &str) -> Result<()> {
-    write_with(|out| out.write_all(text.as_bytes())).map(drop)
+    write_with(|out| out.write_all(text.as_bytes()))
 }
 
-/// Lets `write` write to standard output, and says whether that still has a reader.
-pub fn write_with(write: impl FnOnce(&mut StdoutLock) -> io::Result<()>) -> Result<bool> {
+/// Like [`write_out`], for output that is made piece by piece.
+pub fn write_with(write: impl FnOnce(&mut StdoutLock) -> io::Result<()>) -> Result<()> {
     let mut out = io::stdout().lock();
     match write(&mut out).and_then(|()| out.flush()) {
-        Ok(()) => Ok(true),
-        Err(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(false),
-        Err(cause) => Err(Error::new(format!("cannot write the output: {cause}"))),
+        Err(cause) if cause.kind() == ErrorKind::BrokenPipe => {
+            HAS_READER.store(false, Ordering::Relaxed);
+            Ok(())
+        }
+        result => result.map_err(|cause| Error::new(format!("cannot write the output: {cause}"))),
     }
+}
+
+/// False once a write has found the reader of standard output gone.
+pub fn has_reader() -> bool {
+    HAS_READER.load(Ordering::Relaxed)
 }
 
 /// Writes a line to standard error, in colour only where that is wanted. A failure has nowhere to go.

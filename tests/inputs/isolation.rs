@@ -51,7 +51,9 @@ fn only_the_command_line_names_a_file_or_a_program() {
     sandbox.problem(&format!("touch ../started; {REPORT}"));
     for on in ["t.csv", "p/problem.toml", "nasbench201/../t.csv"] {
         sandbox.write("s.rhai", format!("defaults(#{{ on: \"{on}\" }}); evaluate(sample());"));
-        keeps_the_secret(&sandbox, "run s.rhai", &["unknown benchmark"]);
+        for line in ["run s.rhai", "check s.rhai", "compare s.rhai random_search"] {
+            keeps_the_secret(&sandbox, line, &["unknown benchmark"]);
+        }
     }
 
     let started = sandbox.path("started");

@@ -39,12 +39,21 @@ fn of_a_script() {
         ("(".repeat(100_000), "200"),
         ("sample(10000001);".into(), "10000000"),
         ("mutate(sample(), #{ edits: 1001 });".into(), "1000"),
+        (
+            "objectives([\"validation\", \"time\", \"params\", \"depth\", \"edges\"]);".into(),
+            "to 4",
+        ),
+        ("for i in 0..25 { plot(`${i}`, [1]); }".into(), "24 figures"),
+        ("let m = #{}; for i in 0..25 { m[`${i}`] = [1]; } plot(\"t\", m);".into(), "24 series"),
+        ("plot(\"t\", [1], #{ kind: \"histogram\", bins: 201 });".into(), "200 bins"),
+        (format!("plot(\"t\", [{}], #{{ kind: \"heatmap\" }});", "[1],".repeat(51)), "50 rows"),
+        (format!("plot(\"{}\", [1]);", "t".repeat(201)), "200 characters"),
         ("for i in 0..101 { record(`${i}`, i); }".into(), "100 names"),
         (" ".repeat((4 << 20) + 1), "4 MB"),
         (list(200, |at| format!("import \"m{at}\" as m{at};"), "\n"), "200 files"),
     ] {
         sandbox.write("s.rhai", script);
-        refuses(&sandbox, "run s.rhai", limit);
+        refuses(&sandbox, "run s.rhai --out out", limit);
     }
     sandbox.write("s.rhai", "loop { }");
     refuses(&sandbox, "run s.rhai --max-steps 1000000", "--max-steps");

@@ -1,6 +1,7 @@
 //! Pipes, colours and folders, for every subcommand.
 
 use std::fs::{File, set_permissions};
+use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -15,6 +16,12 @@ const READERS: &[&str] = &[
     "run random_search --evals 5",
     "run random_search --evals 5 --json",
     "compare random_search local_search --evals 5 --trials 2",
+    "check random_search",
+    "show conv3x3/0-1,1-2",
+    "export conv3x3/0-1,1-2",
+    "docs mutate",
+    "scripts",
+    "completions bash",
     "data list",
     "data stats t.tfrecord",
     "data export t.tfrecord",
@@ -25,6 +32,9 @@ const WRITERS: &[(&str, &str)] = &[
     ("run random_search --evals 5 --out new", "new"),
     ("run random_search --evals 1 --on p/problem.toml", "--out"),
     ("compare random_search local_search --evals 5 --trials 2 --out new", "new"),
+    ("new new/mine", "new"),
+    ("definitions new", "new"),
+    ("export conv3x3/0-1,1-2 --format json --out new", "new"),
     ("resume out", "out"),
     ("report out", "out"),
     ("data import t.tfrecord", "NASRHAI_DATA"),
@@ -64,6 +74,15 @@ fn pipes_without_a_reader_are_no_error() {
 }
 
 #[test]
+fn a_session_ends_with_its_reader_though_its_input_is_still_open() {
+    let (sandbox, (input, mut keys)) = (Sandbox::new(), std::io::pipe().unwrap());
+    keys.write_all(b"1 + 1\n").unwrap();
+    let mut session = sandbox.command("repl").stdin(input).stdout(closed_pipe()).spawn().unwrap();
+    wait_until(|| session.try_wait().unwrap().is_some());
+    assert!(session.wait().unwrap().success());
+}
+
+#[test]
 fn a_run_into_a_folder_outlives_the_reader_of_its_lines() {
     let sandbox = Sandbox::new();
     sandbox.write("s.rhai", "loop { print(evaluate(sample())); }");
@@ -80,7 +99,9 @@ fn a_full_disk_is_an_error_and_no_crash() {
         let output = output(sandbox.command(line).stdout(full()));
         assert!(output.code == Some(1) && output.err.contains("cannot write"), "{line}");
     }
-    assert_eq!(output(sandbox.command("run missing.rhai").stderr(full())).code, Some(1));
+    for line in ["run missing.rhai", "check missing.rhai lost.rhai"] {
+        assert_eq!(output(sandbox.command(line).stderr(full())).code, Some(1));
+    }
 }
 
 #[test]
