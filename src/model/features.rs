@@ -128,11 +128,10 @@ impl Features {
         values
     }
 
-    /// The mean row.
-    pub fn mean(&self) -> Vec<Entry> {
+    /// The mean of each column.
+    pub fn mean(&self) -> Vec<f64> {
         let mut sums = vec![0.0; self.width];
         self.entries.iter().for_each(|&(column, value)| sums[column as usize] += value);
-        let means = (0..).zip(sums.into_iter().map(|sum| sum / self.len().max(1) as f64));
-        means.filter(|entry| entry.1 != 0.0).collect()
+        sums.into_iter().map(|sum| sum / self.len().max(1) as f64).collect()
     }
 }

@@ -66,15 +66,8 @@ impl<'a> Call<'a> {
     /// The map at `index`, if the call is that long. It may have no keys but the `known`.
     #[inline]
     pub fn options(&'a self, index: usize, known: &[&str]) -> Fallible<Options<'a>> {
-        let Some(arg) = self.optional(index) else {
-            return Ok(Options { call: self, map: Map::new() });
-        };
-        let map =
-            arg.value.as_map_ref().map_err(|_| arg.expected("a map such as #{ key: value }"))?;
-        match map.keys().find(|key| !known.contains(&key.as_str())) {
-            Some(key) => Err(Error::unknown("option", key, known).into()),
-            None => Ok(Options { call: self, map: map.clone() }),
-        }
+        let none = || Ok(Options { call: self, map: Map::new() });
+        self.optional(index).map_or_else(none, |arg| arg.options(known))
     }
 
     /// The key at `index`, if the call is that long.
@@ -121,7 +114,17 @@ pub fn number(value: &Dynamic) -> Option<f64> {
     value.as_float().ok().or_else(|| value.as_int().ok().map(|number| number as f64))
 }
 
-impl Arg<'_> {
+impl<'a> Arg<'a> {
+    /// A map that may have no keys but the `known`.
+    pub fn options(self, known: &[&str]) -> Fallible<Options<'a>> {
+        let map =
+            self.value.as_map_ref().map_err(|_| self.expected("a map such as #{ key: value }"))?;
+        match map.keys().find(|key| !known.contains(&key.as_str())) {
+            Some(key) => Err(Error::unknown("option", key, known).into()),
+            None => Ok(Options { call: self.call, map: map.clone() }),
+        }
+    }
+
     /// The error for a value that is not `what` the primitive needs.
     #[cold]
     pub fn expected(self, what: &str) -> Box<EvalAltResult> {
@@ -172,6 +175,16 @@ impl Arg<'_> {
             ..0 => Err(self.expected("zero or more")),
             _ => Err(self.expected(&format!("a count within the limit of {MAX_COUNT}"))),
         }
+    }
+
+    pub fn count_within(self, least: usize, most: usize) -> Fallible<usize> {
+        let count = usize::try_from(self.integer()?).ok().filter(|it| (least..=most).contains(it));
+        count.ok_or_else(|| self.expected(&format!("a count from {least} to {most}")))
+    }
+
+    /// The items of an array, or else the value alone.
+    pub fn one_or_many(self) -> Fallible<Array> {
+        if self.value.is_array() { self.items() } else { Ok(vec![self.value.clone()]) }
     }
 
     pub fn flag(self) -> Fallible<bool> {
@@ -306,6 +319,17 @@ impl Arg<'_> {
 }
 
 impl<T> Batch<T> {
+    pub fn is_one(&self) -> bool {
+        matches!(self, Self::One(_))
+    }
+
+    pub fn map<U>(self, change: impl Fn(T) -> U) -> Batch<U> {
+        match self {
+            Self::One(item) => Batch::One(change(item)),
+            Self::Many(items) => Batch::Many(items.into_iter().map(change).collect()),
+        }
+    }
+
     pub fn into_vec(self) -> Vec<T> {
         match self {
             Self::One(item) => vec![item],

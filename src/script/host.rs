@@ -1,7 +1,8 @@
 //! What the primitives share while one trial runs, and the flag that ends it.
 
-use std::cell::{Cell, RefCell, RefMut};
+use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use rhai::{Dynamic, EvalAltResult, NativeCallContextStore, Position};
 
@@ -10,6 +11,7 @@ use super::values::Pop;
 use super::{Extension, Fallible, memory};
 use crate::Error;
 use crate::evaluator::workers::Settings;
+use crate::model::{Context, Fitter};
 use crate::search::{Budget, Ending, Search};
 use crate::space::Value;
 
@@ -60,6 +62,7 @@ pub struct State {
     pub is_plotting: bool,
     /// Made at the first call to `history`, and kept up to date from then on.
     pub history: Option<Pop>,
+    pub fitter: Fitter,
     pub params: BTreeMap<String, Value>,
     pub defaults: Defaults,
     pub halt: Option<Halt>,
@@ -87,6 +90,7 @@ pub struct Host {
     pub setup: Setup,
     search: RefCell<Option<Search>>,
     pub state: RefCell<State>,
+    models: OnceCell<Rc<Context>>,
     /// The steps that the script may take before its next evaluation. Negative once it must end.
     fuel: Cell<i64>,
     /// The memory granted so far for the record of the search.
@@ -99,8 +103,8 @@ const REPORT_EVERY: f64 = 0.002;
 
 impl Host {
     pub fn new(setup: Setup) -> Self {
-        let (search, state, fuel, granted, next_report) = Default::default();
-        Self { setup, search, state, fuel, granted, next_report }
+        let (search, state, models, fuel, granted, next_report) = Default::default();
+        Self { setup, search, state, models, fuel, granted, next_report }
     }
 
     /// Begins a trial or, without a search, a probe for the script's `defaults`.
@@ -157,6 +161,13 @@ impl Host {
     pub fn search(&self) -> Fallible<RefMut<'_, Search>> {
         RefMut::filter_map(self.search.borrow_mut(), Option::as_mut)
             .map_err(|_| self.halt(Halt::Probed))
+    }
+
+    /// What models know of the space.
+    pub fn models(&self) -> Fallible<Rc<Context>> {
+        let search = self.search()?;
+        let context = || Context::new(search.benchmark().domain().clone()).into();
+        Ok(self.models.get_or_init(context).clone())
     }
 
     pub fn is_probing(&self) -> bool {

@@ -4,6 +4,7 @@ mod call;
 mod diagnose;
 mod dry_run;
 mod extension;
+mod fitting;
 mod habits;
 mod host;
 mod interpreter;

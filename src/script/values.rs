@@ -7,6 +7,7 @@ use rhai::{Array, Dynamic, Engine, ImmutableString, Module};
 
 use super::Fallible;
 use super::call::whole;
+use super::fitting::Fitted;
 use super::host::Host;
 use crate::Result;
 use crate::search::{Candidate, Individual, Population, Search};
@@ -67,6 +68,11 @@ pub fn population(members: impl Into<Population>) -> Dynamic {
 
 pub fn array<T: Clone + 'static>(items: impl IntoIterator<Item = T>) -> Dynamic {
     Dynamic::from_array(items.into_iter().map(Dynamic::from).collect())
+}
+
+/// The first item if one was asked for, and otherwise an array of all.
+pub fn in_kind(is_one: bool, mut items: impl Iterator<Item = Dynamic>) -> Dynamic {
+    if is_one { items.next().unwrap_or_default() } else { array(items) }
 }
 
 pub fn to_dynamic(value: Value) -> Dynamic {
@@ -131,7 +137,9 @@ pub fn register(engine: &mut Engine, host: &Rc<Host>) {
         .register_type_with_name::<Individual>("individual")
         .register_type_with_name::<Rc<crate::space::Density>>("density")
         .register_type_with_name::<Pop>("population")
-        .register_type_with_name::<Unseen>("unseen set");
+        .register_type_with_name::<Unseen>("unseen set")
+        .register_type_with_name::<Fitted>("model");
+    text::<Fitted>(engine, host, |_, fitted| fitted.to_string());
     text::<Candidate>(engine, host, cell_text);
     text::<Individual>(engine, host, |search, &individual| {
         format!(

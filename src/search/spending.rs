@@ -16,6 +16,13 @@ impl Search {
         self.pending.len()
     }
 
+    /// The cells that are submitted and not yet received, the earliest first.
+    pub fn pending_cells(&self) -> Vec<Cell> {
+        let mut pending = Vec::from_iter(&self.pending);
+        pending.sort_unstable_by_key(|(ticket, _)| **ticket);
+        pending.into_iter().map(|(_, (candidate, _))| candidate.cell.clone()).collect()
+    }
+
     /// Which part of the budget is spent, if any is. What is pending counts as spent.
     pub fn spent(&self) -> Option<Ending> {
         self.settings.conditions.budget.spent(self.evals() + self.pending(), self.cost)

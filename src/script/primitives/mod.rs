@@ -18,6 +18,7 @@ use std::rc::Rc;
 
 use rhai::{Dynamic, Engine};
 
+pub(super) use self::selection::check_comparable;
 use super::Fallible;
 use super::call::Call;
 use super::host::Host;

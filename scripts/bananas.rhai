@@ -1,0 +1,11 @@
+// Predictor-guided evolution, after BANANAS (White et al. 2021), with trees for its neural nets.
+defaults(#{ evals: 150 });
+let parents = param("parents", 4);      // the best cells so far, whose neighbours are the candidates
+let batch = param("batch", 2);          // the candidates evaluated between two fits
+evaluate(sample(param("start", 10)));   // the random cells before the first fit
+loop {
+    let predictor = fit_trees(history(), #{ encoding: ["paths", "counts", "genes"] });
+    let candidates = unseen(neighbors(history().best(parents)));
+    if candidates.is_empty() { candidates = unseen(); }
+    evaluate(predictor.suggest(candidates, batch, #{ acquisition: "thompson" }));
+}
