@@ -132,6 +132,10 @@ fn every_shipped_script_that_needs_no_particular_space_runs_on_a_csv() {
     for (name, _) in
         Script::shipped().filter(|(name, text)| !name.starts_with("pong") && fits(text))
     {
+        // It needs NAS-Bench-101, and `tests/clusters.rs` checks that it says so.
+        if name == "cluster_bo" {
+            continue;
+        }
         let options = Options { noise: Noise::Mean, workers: Some(3), ..on(&table) };
         let results = execute(Script::open(name).unwrap(), options)
             .unwrap_or_else(|error| panic!("{name}: {error}"))

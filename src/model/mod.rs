@@ -2,6 +2,7 @@
 
 mod acquisition;
 mod candidates;
+pub mod cluster;
 mod context;
 mod encoding;
 mod factor;

@@ -70,6 +70,21 @@ impl<'a> Call<'a> {
         self.optional(index).map_or_else(none, |arg| arg.options(known))
     }
 
+    /// The choice on which the other options depend: what `name` says in the map at `index`, or else
+    /// the first.
+    pub fn variety<T: Copy>(
+        &'a self,
+        index: usize,
+        name: &'static str,
+        choices: &[(&str, T)],
+    ) -> Fallible<T> {
+        let given =
+            self.optional(index).and_then(|arg| arg.value.as_map_ref().ok()?.get(name).cloned());
+        given.map_or(Ok(choices[0].1), |value| {
+            Arg { call: self, value: &value, label: Label::Option(name) }.choice(name, choices)
+        })
+    }
+
     /// The key at `index`, if the call is that long.
     pub fn key(&'a self, index: usize) -> Fallible<Key> {
         self.optional(index).map_or(Ok(Key::Natural), Arg::key)

@@ -62,7 +62,7 @@ impl fmt::Display for Fitted {
 
 impl Form {
     /// The form of the first of `points`.
-    fn of(points: Arg) -> Fallible<Self> {
+    pub fn of(points: Arg) -> Fallible<Self> {
         let items = points.value.as_array_ref();
         let Some(first) = items.as_ref().ok().and_then(|items| items.first()) else {
             return Ok(Self::Cells);
@@ -86,7 +86,7 @@ impl Form {
         let numbers = item.value.as_array_ref();
         let numbers = numbers.map_err(|_| item.expected(&format!("arrays of {width} numbers")))?;
         if numbers.len() != width {
-            bail!("this model's vectors have {width} numbers, but one here has {}", numbers.len());
+            bail!("the vectors must have {width} numbers, but one here has {}", numbers.len());
         }
         let mut vector = Vec::with_capacity(width);
         numbers.iter().try_for_each(|value| finite(value).map(|value| vector.push(value)))?;

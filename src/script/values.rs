@@ -26,6 +26,9 @@ struct Shared {
 #[derive(Clone, Copy)]
 pub struct Unseen;
 
+/// The tag of the empty array that `unseen(cells)` gives once all of `cells` have been seen.
+pub const RAN_OUT: i32 = 1;
+
 impl Pop {
     pub fn read_only(members: Population) -> Self {
         Self(Rc::new(Shared { members: members.into(), read_only: true }))

@@ -9,7 +9,7 @@ use super::Primitive;
 use crate::script::Fallible;
 use crate::script::call::{Arg, Batch, Call, Options};
 use crate::script::properties::{from_genes, gene_index, with_gene};
-use crate::script::values::{Unseen, array, to_dynamic, to_value};
+use crate::script::values::{RAN_OUT, Unseen, array, to_dynamic, to_value};
 use crate::search::{Candidate, Ending};
 use crate::space::{Cell, Genome, Kind, Mutation, Sampler, Space, Value, nasbench101};
 
@@ -342,7 +342,11 @@ fn unseen(call: &Call) -> Fallible {
     let is_new = |new: &Candidate| {
         domain.contains(&new.cell) && !search.has_seen(&new.cell) && listed.insert(new.cell.id())
     };
-    Ok(array(cells.into_iter().filter(is_new)))
+    let mut left = array(cells.into_iter().filter(is_new));
+    if listed.is_empty() {
+        left.set_tag(RAN_OUT);
+    }
+    Ok(left)
 }
 
 fn is_valid(call: &Call) -> Fallible {

@@ -47,11 +47,7 @@ const KINDS: [(&str, Kind); 5] = [
 
 fn plot(call: &Call) -> Fallible {
     let title = call.arg(0).text()?;
-    let kind = call.optional(2).and_then(|options| {
-        let kind = options.value.as_map_ref().ok()?.get("kind")?.clone();
-        Some(options.item(&kind).choice("kind of figure", &KINDS))
-    });
-    let Kind(read, own) = kind.unwrap_or(Ok(KINDS[0].1))?;
+    let Kind(read, own) = call.variety(2, "kind", &KINDS)?;
     let options = call.options(2, &[&COMMON, own].concat())?;
     if !call.host.search()?.keeps_plots() {
         return Ok(Dynamic::UNIT);

@@ -2,6 +2,7 @@
 
 mod cells;
 mod chance;
+mod clusters;
 mod distributions;
 mod evaluation;
 mod figures;
@@ -54,6 +55,7 @@ pub static TOPICS: &[Topic] = &[
     Topic { title: "Statistics", primitives: statistics::PRIMITIVES },
     Topic { title: "Distributions", primitives: distributions::PRIMITIVES },
     Topic { title: "Models", primitives: models::PRIMITIVES },
+    Topic { title: "Clusters", primitives: clusters::PRIMITIVES },
     Topic { title: "Random numbers", primitives: chance::PRIMITIVES },
     Topic { title: "The run", primitives: run::PRIMITIVES },
     Topic { title: "Figures", primitives: figures::PRIMITIVES },

@@ -9,7 +9,7 @@ use super::Primitive;
 use crate::model::{self, Acquisition, Encoding, Forest, Gp, MAX_BATCH, Point, Request, Trees};
 use crate::script::call::{Arg, Batch, Call, Options};
 use crate::script::fitting::{Fitted, Fitting, Form, Regression, kernel_options};
-use crate::script::values::{Unseen, array, in_kind};
+use crate::script::values::{RAN_OUT, Unseen, array, in_kind};
 use crate::script::{Fallible, memory};
 use crate::search::{Candidate, Ending};
 use crate::space::Cell;
@@ -77,7 +77,8 @@ pub const PRIMITIVES: &[Primitive] = &[
         ],
         doc: "The one of `cells` that is most worth evaluating, or an array of `n` that are spread out. It keeps away \
               from pending cells. `cells` may be `unseen()`, which is scored whole if it is small and otherwise \
-              through [a drawn pool](models.md#suggestions). A model of numbers chooses among numbers.\n\n\
+              through [a drawn pool](models.md#suggestions). If `unseen(cells)` has run out, it reaches further, \
+              to all unseen cells, and the summary says so. A model of numbers chooses among numbers.\n\n\
               Options: `acquisition` is `\"ei\"` (the default), `\"pi\"`, `\"ucb\"` (mean + `kappa` SDs), `\"lcb\"` \
               (mean − `kappa` SDs), `\"thompson\"` or `\"mean\"`. `kappa` is 2. `xi` is the margin of `ei` and \
               `pi`, 0 SDs of the results. `pool` is how many unseen cells to draw.",
@@ -212,14 +213,21 @@ fn suggest(call: &Call) -> Fallible {
         call.options(2 + usize::from(count.is_some()), &["acquisition", "kappa", "xi", "pool"])?;
     let acquisition = acquisition(&options, fitted.model().data().1.minimizes())?;
     let pool = options.get("pool").map(|pool| pool.count_within(1, MAX_POOL)).transpose()?;
-    let (is_open, wanted) =
-        (from.value.is::<Unseen>() && fitted.form == Form::Cells, count.unwrap_or(1));
+    let ran_out =
+        from.value.tag() == RAN_OUT && from.value.as_array_ref().is_ok_and(|it| it.is_empty());
+    let is_open = (ran_out || from.value.is::<Unseen>()) && fitted.form == Form::Cells;
+    let wanted = count.unwrap_or(1);
     if pool.is_some() && !is_open {
         bail!("`pool` is how many cells to draw from `unseen()`, and has no effect on a list");
     }
     let (offers, listed) = if is_open { Default::default() } else { offered(fitted.form, from)? };
 
     let (context, mut search) = (call.host.models()?, call.host.search()?);
+    if ran_out && is_open && search.unseen_count() != Some(0) {
+        search.note(
+            "`unseen(cells)` left nothing for `suggest`, which chose among all unseen cells".into(),
+        );
+    }
     let pending = if fitted.form == Form::Cells { search.pending_cells() } else { Vec::new() };
     let pending = pending.into_iter().map(Point::Cell).collect();
     let (_, random, is_unseen) = search.breeding();
