@@ -160,3 +160,14 @@ fn breeding_from_the_front_covers_more_of_it() {
 fn a_true_belief_helps_an_operator_and_a_false_one_harms_it() {
     Lesson::run("10_own_operator").assert_ranks(&["bias=10", "bias=1", "bias=0.1"]);
 }
+
+#[test]
+fn a_model_that_weighs_its_doubt_beats_its_mean_and_chance() {
+    let lesson = Lesson::run("11_bayesian_optimisation");
+    let [ei, mean] =
+        ["ei", "mean"].map(|it| format!("examples/11_bayesian_optimisation.rhai acquisition={it}"));
+    lesson.assert_ranks(&[&ei, &mean]);
+    lesson.assert_ranks(&[&ei, "random_search"]);
+    let guessing = Lesson::run("01_random_search").summary("budget=1000", "/measure/mean");
+    assert!(lesson.summary(&ei, "/measure/mean") > guessing);
+}
