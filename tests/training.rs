@@ -283,7 +283,7 @@ fn every_shipped_script_that_needs_no_particular_space_trains_and_can_be_compare
 fn the_contracts_policies_run_as_written_on_a_command() {
     let sandbox = Sandbox::new();
     sandbox.problem(REPORT);
-    for policy in ["regularized", "select_drop", "custom"] {
+    for policy in ["regularized", "select_drop", "custom", "bo"] {
         sandbox.write("s.rhai", std::fs::read(shared(&format!("policies/{policy}.rhai"))).unwrap());
         assert_eq!(
             sandbox.json("run s.rhai --on p/problem.toml --evals 120 --workers 2")["trials"][0]["evals"],
