@@ -212,3 +212,13 @@ fn definitions_declare_every_primitive_and_module() {
         &["module select;", "/// The `n` best.\nfn greedy(pop: ?, n: ?) -> ?;"],
     );
 }
+
+#[test]
+fn a_single_search_takes_no_flags_for_many() {
+    let sandbox = Sandbox::new();
+    for command in ["check random_search", "repl"] {
+        for flag in ["--trials", "--jobs"] {
+            sandbox.refuses(&format!("{command} {flag} 2"), &["unexpected argument", flag]);
+        }
+    }
+}

@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// Find a script's mistakes without paying for training
 ///
 /// After the checks that need no run, it runs one short trial. A benchmark that really trains is
-/// replaced by made-up numbers, and no program is started. It takes the flags of `run`.
+/// replaced by made-up numbers, and no program is started. It takes the search flags of `run`.
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(required = true, value_name = "SCRIPT", help = super::run::SCRIPT_HELP)]

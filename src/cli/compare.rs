@@ -7,7 +7,7 @@ use nasrhai::report::{Comparison, Measure};
 use nasrhai::{Error, Options, Result, Results, Run, Script, Silent};
 use rayon::prelude::*;
 
-use super::flags::{OutputFlags, SearchFlags, plain};
+use super::flags::{OutputFlags, SearchFlags, TrialFlags, plain};
 use super::out::{self, Session, changed};
 use super::terminal::{write_json, write_out};
 use super::variants::{self, Sweep, Variant};
@@ -35,17 +35,19 @@ pub struct Args {
     search: SearchFlags,
 
     #[command(flatten)]
+    trials: TrialFlags,
+
+    #[command(flatten)]
     output: OutputFlags,
 }
 
-pub fn execute(Args { scripts, sweep, measure, search, output }: Args) -> Result<()> {
+pub fn execute(Args { scripts, sweep, measure, search, trials, output }: Args) -> Result<()> {
     let OutputFlags { out, json } = output;
     let scripts: Vec<Script> =
         scripts.iter().map(|name| Script::open(name)).collect::<Result<_>>()?;
-    let chosen_trials = search.trials;
-    let mut variants = variants::plan(&scripts, &sweep, &search.options())?;
+    let mut variants = variants::plan(&scripts, &sweep, &trials.options(search))?;
     let on_table = variants[0].run.benchmark().table().is_some();
-    let trials = chosen_trials.unwrap_or(if on_table { TABLE_TRIALS } else { REAL_TRIALS });
+    let trials = trials.trials.unwrap_or(if on_table { TABLE_TRIALS } else { REAL_TRIALS });
     if trials * variants.len() > Options::MAX_TRIALS {
         return Err(Error::new(format!(
             "{} variants of {trials} trials each are more than the limit of {} trials in all",

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use nasrhai::evaluator::parse_time;
 use nasrhai::{Benchmark, Error, Noise, Options};
 
+/// The flags that describe one search.
 #[derive(clap::Args)]
 pub struct SearchFlags {
     #[arg(long, value_name = "BENCHMARK", help = benchmark_help())]
@@ -23,10 +24,6 @@ pub struct SearchFlags {
     #[arg(long, value_name = "S", default_value_t = 0)]
     seed: u64,
 
-    /// Independent searches [default: 1; for `compare`, 100 on a table and otherwise 5]
-    #[arg(long, value_name = "N")]
-    pub trials: Option<usize>,
-
     /// Give one of the script's parameters a value; repeat for more
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     set: Vec<(String, String)>,
@@ -43,10 +40,6 @@ pub struct SearchFlags {
     #[arg(long)]
     allow_test: bool,
 
-    /// Trials at a time; it never changes the results [default: one for each core]
-    #[arg(long, value_name = "N")]
-    jobs: Option<NonZero<usize>>,
-
     /// Steps that a script may take between two evaluations
     #[arg(long, value_name = "N", default_value_t = Options::DEFAULT_MAX_STEPS)]
     max_steps: u64,
@@ -57,6 +50,18 @@ pub struct SearchFlags {
     /// Give the program that trains a setting; repeat for more
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment, help_heading = WORKERS)]
     train: Vec<(String, String)>,
+}
+
+/// The flags of the subcommands that repeat a search.
+#[derive(clap::Args)]
+pub struct TrialFlags {
+    /// Independent searches [default: 1; for `compare`, 100 on a table and otherwise 5]
+    #[arg(long, value_name = "N")]
+    pub trials: Option<usize>,
+
+    /// Trials at a time; it never changes the results [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
 }
 
 #[derive(clap::Args)]
@@ -108,43 +113,33 @@ impl WorkerFlags {
     }
 }
 
+impl TrialFlags {
+    /// The options of `search`, for these trials.
+    pub fn options(&self, search: SearchFlags) -> Options {
+        Options { trials: self.trials.unwrap_or(1), jobs: self.jobs, ..search.options() }
+    }
+}
+
 impl SearchFlags {
+    /// The options of a single trial.
     pub fn options(self) -> Options {
-        let Self {
-            on,
-            evals,
-            time,
-            seed,
-            trials,
-            set,
-            noise,
-            objectives,
-            allow_test,
-            jobs,
-            max_steps,
-            workers,
-            train,
-        } = self;
-        let params = set.into_iter().collect();
         let setting = |(name, text): (String, String)| {
             (name, serde_json::from_str(&text).unwrap_or(text.into()))
         };
         let mut options = Options {
-            on,
-            evals,
-            time,
-            seed,
-            trials: trials.unwrap_or(1),
-            params,
-            noise,
-            objectives,
-            allow_test,
-            jobs,
-            max_steps,
-            train: train.into_iter().map(setting).collect(),
+            on: self.on,
+            evals: self.evals,
+            time: self.time,
+            seed: self.seed,
+            params: self.set.into_iter().collect(),
+            noise: self.noise,
+            objectives: self.objectives,
+            allow_test: self.allow_test,
+            max_steps: self.max_steps,
+            train: self.train.into_iter().map(setting).collect(),
             ..Options::default()
         };
-        workers.apply(&mut options);
+        self.workers.apply(&mut options);
         options
     }
 }

@@ -4,7 +4,7 @@ use clap::CommandFactory;
 use nasrhai::script::{Parameter, Synopsis};
 use nasrhai::{Options, Result, Results, Run, Script, report};
 
-use super::flags::{OutputFlags, SearchFlags};
+use super::flags::{OutputFlags, SearchFlags, TrialFlags};
 use super::out::{self, Session};
 use super::terminal::{columns, write_json, write_out};
 
@@ -21,6 +21,9 @@ pub struct Args {
     search: SearchFlags,
 
     #[command(flatten)]
+    trials: TrialFlags,
+
+    #[command(flatten)]
     output: OutputFlags,
 
     /// Print this help or, after a script, that script's own
@@ -28,10 +31,10 @@ pub struct Args {
     help: bool,
 }
 
-pub fn execute(Args { script, help, search, output }: Args) -> Result<()> {
+pub fn execute(Args { script, help, search, trials, output }: Args) -> Result<()> {
     let OutputFlags { out, json } = output;
     let Some(script) = script else { return general_help() };
-    let (script, options) = (Script::open(&script)?, search.options());
+    let (script, options) = (Script::open(&script)?, trials.options(search));
     if help {
         return script_help(&script, &options);
     }
