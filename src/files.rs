@@ -1,8 +1,9 @@
 //! Reading a text file, and writing a file so that a crash or a reader never meets half of it.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufWriter, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -60,10 +61,15 @@ pub fn replace(
 
 /// Removes what [`replace`] was writing when its process died. Nobody else may be writing there.
 pub fn remove_drafts(folder: &Path) {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    for draft in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT)) {
-        _ = std::fs::remove_file(draft.path());
+    let is_draft = |name: &OsStr| name.to_string_lossy().starts_with(DRAFT);
+    for draft in entries(folder).filter(|path| path.file_name().is_some_and(is_draft)) {
+        _ = std::fs::remove_file(draft);
     }
+}
+
+/// What a folder holds, as far as it can be read.
+pub(crate) fn entries(folder: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
+    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 /// Makes the names in a folder durable, on the systems that can.

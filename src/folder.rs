@@ -8,6 +8,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::evaluator::workers::Monitor;
+use crate::files::{self, entries};
+use crate::search::Site;
 use crate::{Benchmark, Error, Options, Result, Run, Script};
 
 /// The version of the folder's format, which covers every file in it.
@@ -64,6 +67,7 @@ impl Plan {
 impl Manifest {
     /// Reads a folder's manifest. It needs no right to write there.
     pub fn read(folder: &Path) -> Result<Self> {
+        refuse_session(folder)?;
         let path = folder.join(MANIFEST);
         if !path.exists() {
             return Err(error!("{} is not a run's folder: it has no {MANIFEST}", folder.display())
@@ -93,6 +97,37 @@ impl Manifest {
 /// Where the run with this index, among a folder's, keeps its journals and its workers' files.
 pub fn training(folder: &Path, run: usize) -> PathBuf {
     folder.join(TRAINING).join(format!("run-{run}"))
+}
+
+/// The same place, to train at. Without a `monitor`, its journals are only replayed.
+pub fn site(folder: &Path, run: usize, monitor: Option<Arc<dyn Monitor>>) -> Site {
+    Site { folder: training(folder, run), monitor }
+}
+
+/// Whether a folder's runs really train, and have begun.
+pub fn has_journals(folder: &Path) -> bool {
+    training(folder, 0).exists()
+}
+
+/// Fails on the folder of an interactive session, which is a bare [`Site`].
+pub fn refuse_session(folder: &Path) -> Result<()> {
+    let is_trial = |path: PathBuf| path.join("journal.jsonl").exists();
+    if !folder.join(MANIFEST).exists() && entries(folder).any(is_trial) {
+        return Err(error!(
+            "{} holds a journal without its script, as `repl` leaves one",
+            folder.display()
+        )
+        .hint("its results are in seed-*/journal.jsonl; for a report, or a search that can be resumed, `nasrhai run` a script"));
+    }
+    Ok(())
+}
+
+/// The runs of these plans, which share one benchmark. `on` is where that is now, if it has moved.
+pub fn reopen(plans: Vec<Plan>, on: Option<&str>) -> Result<Vec<Run>> {
+    let stored = plans.first().and_then(|plan| plan.options.on.as_deref());
+    let on = on.or(stored).ok_or_else(|| error!("the folder lists no run"))?;
+    let benchmark = Arc::new(Benchmark::open(on)?);
+    plans.into_iter().map(|plan| plan.into_run(benchmark.clone())).collect()
 }
 
 /// A run's folder that this process alone may write.
@@ -136,17 +171,15 @@ impl Folder {
     fn lock(path: &Path) -> Result<Self> {
         let lock = File::create(path.join(LOCK)).map_err(Error::io("write in", path))?;
         // After a kill, a child that was just being started holds the lock for a moment longer.
-        let attempts = (0..100).map(|attempt| {
+        for attempt in 0..100 {
             std::thread::sleep(Duration::from_millis(attempt.min(10)));
-            lock.try_lock()
-        });
-        let decided =
-            attempts.into_iter().find(|attempt| !matches!(attempt, Err(TryLockError::WouldBlock)));
-        match decided.unwrap_or(Err(TryLockError::WouldBlock)) {
-            Ok(()) => Ok(Self { path: path.into(), _lock: lock }),
-            Err(TryLockError::WouldBlock) => bail!("another process is writing {}", path.display()),
-            Err(TryLockError::Error(cause)) => Err(Error::io("lock", path)(cause)),
+            match lock.try_lock() {
+                Ok(()) => return Ok(Self { path: path.into(), _lock: lock }),
+                Err(TryLockError::WouldBlock) => {}
+                Err(TryLockError::Error(cause)) => return Err(Error::io("lock", path)(cause)),
+            }
         }
+        bail!("another process is writing {}", path.display())
     }
 
     /// Where it is.
@@ -159,7 +192,7 @@ impl Folder {
         let runs = runs.iter().map(Plan::of).collect();
         let manifest =
             Manifest { version: VERSION, nasrhai: env!("CARGO_PKG_VERSION").into(), runs };
-        crate::files::replace(&self.path.join(MANIFEST), |file| {
+        files::replace(&self.path.join(MANIFEST), |file| {
             serde_json::to_writer_pretty(&mut *file, &manifest)?;
             file.write_all(b"\n")
         })
@@ -167,15 +200,10 @@ impl Folder {
 
     /// Whether some evaluation has printed or written anything.
     pub fn holds_training(&self) -> bool {
-        let inside = |paths: Vec<PathBuf>| {
-            let entries = paths
-                .into_iter()
-                .flat_map(|path| fs::read_dir(path).into_iter().flatten().flatten());
-            entries.map(|entry| entry.path()).collect()
-        };
-        // Runs, their trials, their evaluations, and their files.
-        let files: Vec<PathBuf> = inside(inside(inside(inside(vec![self.path.join(TRAINING)]))));
-        files.iter().any(|file| file.metadata().is_ok_and(|metadata| metadata.len() > 0))
+        let runs = entries(self.path.join(TRAINING));
+        let evaluations = runs.flat_map(entries).flat_map(entries);
+        let mut files = evaluations.flat_map(entries);
+        files.any(|file| file.metadata().is_ok_and(|metadata| metadata.len() > 0))
     }
 
     /// Removes a folder in which nothing was kept, so that the same command can be tried again.

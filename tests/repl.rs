@@ -92,6 +92,9 @@ fn an_imported_file_runs_once_and_a_program_really_trains() {
     let input = "import \"lib\" as lib;\nlet x = evaluate(sample());\nlib::size(x)";
     assert_eq!(session_in(&sandbox, "--on p/problem.toml", input).out, "loaded\ntrue\n");
     assert_eq!(sandbox.read("runs/repl-1/seed-0/journal.jsonl").matches("accuracy").count(), 1);
+    for command in ["resume", "report", "show"] {
+        sandbox.refuses(&format!("{command} runs/repl-1"), &["`repl`", "journal.jsonl"]);
+    }
 }
 
 #[test]

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use nasrhai::evaluator::workers::Monitor;
 use nasrhai::folder::{self, Folder};
 use nasrhai::report::{self, Measure, Report};
-use nasrhai::search::{Ending, Site};
+use nasrhai::search::Ending;
 use nasrhai::{Error, Options, Result, Results, Run, Silent};
 
 use super::display::{Display, Part};
@@ -43,8 +42,7 @@ pub fn execute(
 ) -> Result<Vec<Results>> {
     let display = Arc::new(Display::new(json, really_train(runs), folder.is_some()));
     let results = runs.iter().enumerate().map(|(index, run)| {
-        let monitor = Some(display.clone() as Arc<dyn Monitor>);
-        let site = folder.map(|folder| Site { folder: folder::training(folder, index), monitor });
+        let site = folder.map(|folder| folder::site(folder, index, Some(display.clone())));
         let part = Part { display: display.clone(), index, count: runs.len() };
         run.execute_at(site.as_ref(), Arc::new(part))
             .map_err(|error| names.iter().skip(index).take(1).fold(error, Error::within))
@@ -54,7 +52,7 @@ pub fn execute(
 
 /// What the journals hold so far. Nothing is trained or written.
 pub fn replay(folder: &Path, runs: &[Run]) -> Result<Vec<Results>> {
-    let site = |index| Site { folder: folder::training(folder, index), monitor: None };
+    let site = |index| folder::site(folder, index, None);
     runs.iter()
         .enumerate()
         .map(|(index, run)| run.execute_at(Some(&site(index)), Arc::new(Silent)))

@@ -3,11 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use nasrhai::folder::{self, Manifest, Plan};
-use nasrhai::search::Site;
 use nasrhai::{Result, report};
 
 use super::out::{announce, replay};
-use super::resume::reopen;
 
 /// Draw a folder's figures and page again, also while its run is going on
 #[derive(clap::Args)]
@@ -23,10 +21,11 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<()> {
     let path = &args.folder;
+    folder::refuse_session(path)?;
     let report = match unfinished_plans(path)? {
         Some(plans) => report::write(
             path,
-            &replay(path, &reopen(plans, None)?)?,
+            &replay(path, &folder::reopen(plans, None)?)?,
             report::stored_measure(path),
         )?,
         None => report::rebuild(path)?,
@@ -38,13 +37,13 @@ pub fn execute(args: Args) -> Result<()> {
 
 /// The folder's plans, if its journals may hold more than its results.
 fn unfinished_plans(path: &Path) -> Result<Option<Vec<Plan>>> {
-    if !folder::training(path, 0).exists() {
+    if !folder::has_journals(path) {
         return Ok(None);
     }
     let plans = Manifest::read(path)?.runs;
     let mut finished = report::exists(path);
     for (index, Plan { options, .. }) in plans.iter().enumerate() {
-        let site = Site { folder: folder::training(path, index), monitor: None };
+        let site = folder::site(path, index, None);
         for seed in (options.seed..=u64::MAX).take(options.trials) {
             finished = finished && site.is_complete(seed)?;
         }

@@ -1,10 +1,9 @@
 //! `nasrhai resume`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use nasrhai::folder::{Folder, Plan};
-use nasrhai::{Benchmark, Error, Result, Run, Script, report};
+use nasrhai::folder::{Folder, Plan, reopen};
+use nasrhai::{Error, Result, Script, report};
 
 use super::flags::{WorkerFlags, time};
 use super::out::{Session, really_train, replay, traced};
@@ -42,15 +41,6 @@ pub struct Args {
     /// Print the results as one JSON object
     #[arg(long)]
     json: bool,
-}
-
-/// The runs of a folder, which share one benchmark.
-pub fn reopen(plans: Vec<Plan>, on: Option<&str>) -> Result<Vec<Run>> {
-    let stored = plans.first().and_then(|plan| plan.options.on.as_deref());
-    let benchmark = Arc::new(Benchmark::open(
-        on.or(stored).ok_or_else(|| Error::new("the folder lists no run"))?,
-    )?);
-    plans.into_iter().map(|plan| plan.into_run(benchmark.clone())).collect()
 }
 
 pub fn execute(args: Args) -> Result<()> {

@@ -24,7 +24,8 @@ impl Subject {
         if !folder.is_dir() {
             return Self::on(on.map_or_else(|| usual_benchmark(what), Benchmark::open)?, what);
         }
-        if !report::exists(folder) && folder::training(folder, 0).exists() {
+        folder::refuse_session(folder)?;
+        if !report::exists(folder) && folder::has_journals(folder) {
             return Err(error!("{what} holds no results yet")
                 .hint("`nasrhai report` writes those that its journals hold so far"));
         }
