@@ -144,3 +144,18 @@ fn a_users_text_stays_text() {
     assert!(!sandbox.ok("export found --format svg").contains("<b>"));
     assert!(!sandbox.ok("show found").contains('\x1b'));
 }
+
+#[test]
+fn genes_are_drawn_whole_however_many_and_long_they_are() {
+    let sandbox = Sandbox::new();
+    for (count, stem) in
+        [(2, "a"), (30, "g"), (30, "encoder_attention_dropout_after_warmup_in_block")]
+    {
+        let names = Vec::from_iter((0..count).map(|at| format!("{stem}{at}")));
+        let genes = String::from_iter(names.iter().map(|name| format!("{name} = ['gelu']\n")));
+        sandbox.write("p.toml", format!("command = ['true']\nmaximize = 'x'\n[genes]\n{genes}"));
+        let cell = Vec::from_iter(names.iter().map(|name| format!("{name}=gelu"))).join(",");
+        let svg = sandbox.ok(&format!("export {cell} --on p.toml --format svg"));
+        names.iter().for_each(|name| assert_mentions(&svg, &[&format!(">{name} = gelu<")]));
+    }
+}

@@ -75,6 +75,10 @@ fn dot(Portrait { cell, diagram, .. }: &Portrait) -> String {
     };
     let mut text = format!("digraph cell {{\n  comment=\"{}\";\n", quoted(cell));
     text += "  node [shape=box, style=rounded, fontname=Helvetica];\n";
+    if diagram.edges.is_empty() {
+        // One column in the nodes' order, where Graphviz would make one row.
+        text += "  packmode=array_il1;\n";
+    }
     for (node, label) in diagram.nodes.iter().enumerate() {
         text += &format!("  {node} [label=\"{}\"];\n", quoted(label));
     }

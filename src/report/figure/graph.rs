@@ -2,8 +2,9 @@
 
 use maud::html;
 
+use super::list::list;
 use super::text::{self, SIZE, Text};
-use super::{Drawing, FAINT, WIDTH, px, through};
+use super::{Drawing, FAINT, PLAIN_FILL, WIDTH, px, through};
 use crate::search::statistics::mean;
 use crate::space::Diagram;
 
@@ -23,13 +24,17 @@ pub struct Stop {
     x: f64,
 }
 
+/// Without edges, it is a plain list.
 pub fn graph(diagram: &Diagram) -> Drawing {
+    if diagram.edges.is_empty() {
+        return list(&diagram.nodes);
+    }
     let (nodes, stops) = (&diagram.nodes, lay_out(diagram));
     let top = |stop: &Stop| 8.0 + PITCH * stop.layer as f64;
     let mut kinds = Vec::from_iter(nodes.get(1..nodes.len().saturating_sub(1)).unwrap_or_default());
     kinds.sort();
     kinds.dedup();
-    let fill = |label| kinds.binary_search(&label).map_or("#eeeeee", |at| FILLS[at % FILLS.len()]);
+    let fill = |label| kinds.binary_search(&label).map_or(PLAIN_FILL, |at| FILLS[at % FILLS.len()]);
 
     let mut edges = String::new();
     let mut arrows = String::new();

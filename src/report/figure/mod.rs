@@ -8,6 +8,7 @@ mod chart;
 mod graph;
 mod heat_map;
 mod intervals;
+mod list;
 mod style;
 mod text;
 
@@ -26,6 +27,7 @@ const WIDTH: f64 = 680.0;
 const INK: &str = "#1a1a1a";
 const FAINT: &str = "#555555";
 const RULE: &str = "#e4e4e4";
+const PLAIN_FILL: &str = "#eeeeee";
 
 /// The part of a figure above its footnotes.
 pub struct Drawing {
