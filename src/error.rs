@@ -41,6 +41,13 @@ impl Error {
         self
     }
 
+    /// Adds a line to what it says to do.
+    #[must_use]
+    pub fn further_hint(self, line: impl fmt::Display) -> Self {
+        let earlier = self.advice().map(|advice| format!("{advice}\n")).unwrap_or_default();
+        self.hint(format!("{earlier}{line}"))
+    }
+
     /// Puts where it happened before the message.
     #[must_use]
     pub fn within(mut self, place: impl fmt::Display) -> Self {
@@ -80,6 +87,17 @@ impl Error {
     /// Turns an I/O error into one that names the action and the path.
     pub fn io<'a>(action: &'a str, path: &'a Path) -> impl Fn(std::io::Error) -> Self + 'a {
         move |cause| Self::new(format!("cannot {action} {}: {cause}", path.display()))
+    }
+
+    /// `what` is in a version of its format that this program cannot read.
+    pub(crate) fn format_version(
+        what: impl fmt::Display,
+        found: impl fmt::Display,
+        ours: u64,
+    ) -> Self {
+        Self::new(format!(
+            "{what} has format version {found}; this nasrhai reads {ours}, so upgrade it"
+        ))
     }
 
     /// Points at the place of the error or, after the first time, at a call that led there.

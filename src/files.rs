@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, BufWriter, Read};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -39,6 +39,11 @@ pub fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// Whether a file's name ends in this extension, in any letter case.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 /// Writes a file beside `path`, waits until it is on disk, and renames it to `path`.
 pub fn replace(
     path: &Path,
@@ -57,6 +62,11 @@ pub fn replace(
         Ok(())
     };
     attempt().map_err(Error::io("write", path))
+}
+
+/// Like [`replace`], with the whole text at hand.
+pub fn replace_text(path: &Path, text: &str) -> Result<()> {
+    replace(path, |file| file.write_all(text.as_bytes()))
 }
 
 /// Removes what [`replace`] was writing when its process died. Nobody else may be writing there.

@@ -77,11 +77,7 @@ impl Manifest {
         let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
         let manifest: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
         if manifest["version"] != VERSION {
-            let found = &manifest["version"];
-            bail!(
-                "{} has format version {found}; this nasrhai reads {VERSION}, so upgrade it",
-                folder.display()
-            );
+            return Err(Error::format_version(folder.display(), &manifest["version"], VERSION));
         }
         let manifest: Self = serde_json::from_value(manifest).map_err(damaged)?;
         let is_sound = |Plan { script, options, .. }: &Plan| {

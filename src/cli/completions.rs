@@ -1,6 +1,5 @@
 //! `nasrhai completions` and `nasrhai definitions`: what shells and editors need to know.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Arg, Command};
@@ -68,7 +67,7 @@ pub fn definitions(Definitions { folder }: Definitions) -> Result<()> {
     std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
     for (name, text) in script::definitions() {
         let path = folder.join(name);
-        files::replace(&path, |file| file.write_all(text.as_bytes()))?;
+        files::replace_text(&path, &text)?;
         write_out(&format!("{}\n", path.display()))?;
     }
     Ok(())

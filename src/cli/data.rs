@@ -1,7 +1,5 @@
 //! `nasrhai data`.
 
-use std::fs::File;
-use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use nasrhai::evaluator::store::{self, Remote, Stage, Store};
 use nasrhai::evaluator::table::Table;
 use nasrhai::report::TableStats;
-use nasrhai::{Benchmark, Error, Noise, Result};
+use nasrhai::{Benchmark, Error, Noise, Result, files};
 use serde_json::json;
 
 use super::flags::noise;
@@ -190,8 +188,8 @@ fn export(table: &Table, out: Option<&Path>) -> Result<()> {
         return Err(Error::new(format!("{} exists already", path.display()))
             .hint("choose another --out, or remove it"));
     }
-    nasrhai::files::replace(path, |file: &mut BufWriter<&File>| {
-        if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("gz")) {
+    files::replace(path, |file| {
+        if !files::has_extension(path, "gz") {
             return table.export(file);
         }
         let mut zipped = GzEncoder::new(file, flate2::Compression::fast());

@@ -1,6 +1,5 @@
 //! `nasrhai export`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use nasrhai::export::Format;
@@ -40,6 +39,6 @@ pub fn execute(Args { cell, format, out, force }: Args) -> Result<()> {
             Err(Error::new(format!("{} exists already", path.display()))
                 .hint(format!("choose another --out{way}")))
         }
-        _ => files::replace(&path, |file| file.write_all(text.as_bytes())),
+        _ => files::replace_text(&path, &text),
     }
 }

@@ -111,8 +111,7 @@ impl Session<'_> {
             if !folder.holds_training() {
                 return error;
             }
-            let advice = error.advice().map(|advice| format!("{advice}\n")).unwrap_or_default();
-            error.hint(format!("{advice}no result is lost: mend the cause, and go on with `{resume}` (add `--script FILE` for a mended script)"))
+            error.further_hint(format_args!("no result is lost: mend the cause, and go on with `{resume}` (add `--script FILE` for a mended script)"))
         };
         let results = execute(self.runs, self.names, Some(path), self.json).map_err(resumable)?;
         let report = report::write(path, &results, self.measure).map_err(resumable)?;

@@ -11,7 +11,7 @@ use super::table::Table;
 use super::workers::Program;
 use super::{Fidelity, Source, pong, problem};
 use crate::space::{Domain, Space};
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 macro_rules! embedded {
     ($file:literal) => {
@@ -74,7 +74,7 @@ impl Benchmark {
         let path = Path::new(on);
         if Self::full_name(on).is_ok() || path.extension().is_none() && !path.is_file() {
             Self::named(on)
-        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        } else if files::has_extension(path, "toml") {
             problem::read(path)
         } else {
             Table::read(path).map(Self::from)

@@ -9,7 +9,7 @@ use std::str::FromStr;
 pub use subject::Subject;
 
 use crate::report::{Portrait, printable};
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 /// What a cell can be written as.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,9 +35,8 @@ impl Format {
 
     /// The format that a file's extension stands for.
     pub fn of_file(path: &Path) -> Result<Self> {
-        let extension = path.extension().unwrap_or_default();
         let mut all = Self::ALL.into_iter();
-        let found = all.find(|it| it.2.iter().any(|known| extension.eq_ignore_ascii_case(known)));
+        let found = all.find(|it| it.2.iter().any(|known| files::has_extension(path, known)));
         found.map(|it| it.0).ok_or_else(|| {
             error!("cannot tell from its name what {} should hold", path.display())
                 .hint("end it in .py, .json, .dot or .svg, or give --format")

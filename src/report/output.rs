@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -103,8 +102,7 @@ fn read(folder: &Path) -> Result<(Comparison, Vec<String>)> {
     let damaged = |cause| error!("{} is damaged: {cause}", path.display());
     let Versioned { version } = serde_json::from_slice(&bytes).map_err(damaged)?;
     if version > VERSION {
-        return Err(error!("{} has format version {version}", path.display())
-            .hint(format!("this nasrhai reads up to version {VERSION}, so upgrade it")));
+        return Err(Error::format_version(path.display(), version, VERSION));
     }
     let stored: Stored = serde_json::from_slice(&bytes).map_err(damaged)?;
     let comparison = Comparison::of(stored.variants.into_owned(), Some(stored.measure))
@@ -113,14 +111,12 @@ fn read(folder: &Path) -> Result<(Comparison, Vec<String>)> {
 }
 
 fn draw(folder: &Path, comparison: Comparison, omissions: Vec<String>) -> Result<Report> {
-    let save =
-        |path: &Path, text: &str| files::replace(path, |file| file.write_all(text.as_bytes()));
     let (figures, within) = (figures(&comparison), folder.join("figures"));
     fs::create_dir_all(&within).map_err(Error::io("create", &within))?;
-    figures
-        .par_iter()
-        .try_for_each(|figure| save(&within.join(figure.file_name()), &figure.svg.0))?;
+    figures.par_iter().try_for_each(|figure| {
+        files::replace_text(&within.join(figure.file_name()), &figure.svg.0)
+    })?;
     let path = folder.join("report.html");
-    save(&path, &page(&comparison, &figures, &omissions).0)?;
+    files::replace_text(&path, &page(&comparison, &figures, &omissions).0)?;
     Ok(Report { comparison, omissions, page: path })
 }

@@ -61,9 +61,8 @@ impl DryRun {
                 match (outcome, lacked.take()) {
                     (Err(_), Some(name)) if assumed.len() < MAX_ASSUMED => assumed.push(name),
                     (Err(error), _) if run.benchmark().program().is_some() => {
-                        let advice = error.advice().map(|advice| format!("{advice}\n"));
                         let caveat = "nothing was trained, and the script got made-up numbers";
-                        return Err(error.hint(advice.unwrap_or_default() + caveat));
+                        return Err(error.further_hint(caveat));
                     }
                     (outcome, _) => return outcome,
                 }

@@ -94,10 +94,7 @@ impl Past {
             match (index, entry) {
                 (0, Entry::Journal(VERSION)) => {}
                 (0, Entry::Journal(version)) => {
-                    bail!(
-                        "{} has format version {version}; this nasrhai reads {VERSION}, so upgrade it",
-                        path.display()
-                    )
+                    return Err(Error::format_version(path.display(), version, VERSION));
                 }
                 (0, _) | (_, Entry::Journal(_)) => return Err(damaged()),
                 (_, Entry::Start { conditions, settings }) => {

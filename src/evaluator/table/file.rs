@@ -87,10 +87,7 @@ impl Table {
         let header: serde_json::Value =
             serde_json::from_str(text.map_or("", |text| text)).map_err(damaged)?;
         if header["version"] != VERSION {
-            bail!(
-                "the table has format version {}; this nasrhai reads {VERSION}, so upgrade it",
-                header["version"]
-            );
+            return Err(Error::format_version("the table", &header["version"], VERSION));
         }
         let header: Header = serde_json::from_value(header).map_err(damaged)?;
         let tensors = Tensors { data: bytes.slice(8 + header_size..), index };
@@ -122,9 +119,7 @@ impl Table {
         let levels = levels.collect::<Result<_>>()?;
         Self::new(header.about, space, ids, metrics, levels)
     }
-}
 
-impl Table {
     /// Writes a `.table` file, or replaces one, in a single step.
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
         let mut drafts = Drafts(vec![("ids".into(), Dtype::U32, self.ids.bytes().clone())]);

@@ -96,8 +96,7 @@ impl Sheet {
     /// Opens the file. Its header is the first line that has a column named `key`.
     pub fn open(path: &Path, key: &str) -> Result<Self> {
         let file = File::open(path).map_err(|cause| error!("cannot open it: {cause}"))?;
-        let zipped = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
-        let mut text = files::decoded(match zipped {
+        let mut text = files::decoded(match files::has_extension(path, "gz") {
             true => Box::new(MultiGzDecoder::new(file)) as Box<dyn Read>,
             false => Box::new(file),
         });

@@ -1,15 +1,11 @@
 //! The network of Dong and Yang (2020).
 
 use super::body;
-use crate::space::nasbench201::EDGES;
+use crate::space::nasbench201::{EDGES, classes};
 use crate::space::{Genome, Space};
 
 pub fn module(space: &dyn Space, genome: &Genome, benchmark: &str) -> String {
-    let (classes, side) = match benchmark {
-        "nasbench201/cifar100" => (100, 32),
-        "nasbench201/imagenet16" => (120, 16),
-        _ => (10, 32),
-    };
+    let side = if benchmark == "nasbench201/imagenet16" { 16 } else { 32 };
     let ops = space.values(genome).into_iter().map(|op| op.to_string());
     let edges = Vec::from_iter(EDGES.into_iter().zip(ops).filter(|(_, op)| op != "none"));
     let mut needed = [false, false, false, true];
@@ -38,7 +34,7 @@ pub fn module(space: &dyn Space, genome: &Genome, benchmark: &str) -> String {
         cell = space.text(genome).replace("|+|", "|+\n|"),
         layers = body(&Vec::from_iter(["super().__init__()".into()].into_iter().chain(layers))),
         steps = body(&Vec::from_iter(steps)),
-        classes = classes,
+        classes = classes(benchmark),
         side = side,
     )
 }
