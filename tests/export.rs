@@ -143,6 +143,7 @@ fn a_users_text_stays_text() {
     assert_mentions(&dot, &["[label=\"name = <b>\\\"\\\\N&amp;lt;\u{fffd}\"];"]);
     assert!(!sandbox.ok("export found --format svg").contains("<b>"));
     assert!(!sandbox.ok("show found").contains('\x1b'));
+    assert!(!sandbox.ok("run random_search --on t.csv").contains('\x1b'));
 }
 
 #[test]

@@ -277,3 +277,10 @@ fn a_run_that_has_found_nothing_still_gets_a_page() {
     let written = report::write(&sandbox.path(""), &[unstarted.clone(), unstarted], None).unwrap();
     assert_mentions(&written.comparison.to_string(), &["0 trials", "Nothing was tested"]);
 }
+
+#[test]
+fn notes_that_are_not_shown_are_counted() {
+    let mut results = run("evaluate(sample());");
+    results.trials[0].notes = (0..7).map(|number| format!("remark {number}")).collect();
+    assert_mentions(&nasrhai::report::summary(&results), &["remark 4", "5 of 7 notes"]);
+}

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use nasrhai::folder::{self, Folder};
 use nasrhai::report::{self, Measure, Report};
-use nasrhai::search::Ending;
 use nasrhai::{Error, Options, Result, Results, Run, Silent};
 
 use super::display::{Display, Part};
@@ -117,11 +116,7 @@ impl Session<'_> {
         let report = report::write(path, &results, self.measure).map_err(resumable)?;
         print(&results, &report)?;
         announce(&report);
-        if results
-            .iter()
-            .flat_map(|run| &run.trials)
-            .any(|trial| trial.stop.reason == Ending::Unfinished)
-        {
+        if results.iter().any(report::is_unfinished) {
             tell(&format!("Stopped. To go on: {resume}"));
             std::process::exit(INTERRUPTED);
         }

@@ -9,11 +9,12 @@ use super::labels::{Grid, Label};
 use super::measure::Measure;
 use super::plane::Plane;
 use super::significance::{LEVEL, holm, paired_p};
+use super::trials::{answers, is_unfinished, provenance, typical};
 use super::units::printable;
 use super::variant::Variant;
 use crate::Result;
-use crate::search::statistics::{mean, median};
-use crate::search::{Answer, Ending, Results, Trial};
+use crate::search::Results;
+use crate::search::statistics::median;
 
 /// The statistics of some runs on one benchmark. `Display` gives them as text for a terminal.
 pub struct Comparison {
@@ -151,7 +152,7 @@ const INSTEAD: &str =
 
 fn origin(results @ Results { benchmark, used_test, .. }: &Results) -> String {
     let test = if *used_test { "; --allow-test" } else { "" };
-    printable(&format!("{benchmark} ({}{test})", super::summary::provenance(results)))
+    printable(&format!("{benchmark} ({}{test})", provenance(results)))
 }
 
 /// Why the measure may not mean the same in every variant.
@@ -168,18 +169,13 @@ fn obstacle(variants: &[Variant], measure: &Measure) -> Option<&'static str> {
     (fidelities.len() > 1).then_some("the answers were trained for different lengths")
 }
 
-fn answers(results: &Results) -> impl Iterator<Item = &Answer> {
-    results.trials.iter().filter_map(|trial| trial.best.as_ref())
-}
-
 fn warnings(variants: &[Variant], labels: &[Label], measure: &Measure) -> Vec<String> {
     let mut warnings = Vec::new();
     let first = &variants[0].results;
     if first.used_test {
         warnings.push("Scripts could see test accuracy (--allow-test).".into());
     }
-    let mut trials = variants.iter().flat_map(|variant| &variant.results.trials);
-    if trials.any(|trial| trial.stop.reason == Ending::Unfinished) {
+    if variants.iter().any(|variant| is_unfinished(&variant.results)) {
         warnings.push("The run is unfinished: these are its results so far.".into());
     }
     if variants.iter().any(|variant| variant.results.budget != first.budget) {
@@ -229,9 +225,6 @@ fn test_pairs(order: &[usize], values: &[Vec<Option<f64>>]) -> Vec<Pair> {
 impl Standing {
     fn of(variant: &Variant, measure: &Measure) -> Self {
         let results = &variant.results;
-        let typical = |of: fn(&Trial) -> Option<f64>| {
-            mean(&results.trials.iter().map(of).collect::<Option<Vec<_>>>()?)
-        };
         let values = measure.found(variant);
         Self {
             trials: values.len(),
@@ -239,9 +232,9 @@ impl Standing {
             validation: Estimate::of(&Measure::Validation.found(variant)),
             test: Estimate::of(&Measure::Test.found(variant)),
             median_regret: median(&mut Vec::from_iter(answers(results).flat_map(|at| at.regret))),
-            evals: typical(|trial| Some(trial.evals as f64)),
-            unique: typical(|trial| Some(trial.unique as f64)),
-            cost: typical(|trial| trial.cost),
+            evals: typical(results, |trial| Some(trial.evals as f64)),
+            unique: typical(results, |trial| Some(trial.unique as f64)),
+            cost: typical(results, |trial| trial.cost),
         }
     }
 }

@@ -5,16 +5,13 @@ use statrs::distribution::{Continuous, ContinuousCDF, StudentsT};
 
 use crate::search::statistics::{mean, sd};
 
-/// The mean, and from two values on the half-width of its 95% Student's t interval.
-pub fn mean_interval(values: &[f64]) -> Option<(f64, Option<f64>)> {
-    let count = values.len() as f64;
-    let half_width = |sd: f64| {
-        let student = StudentsT::new(0.0, 1.0, count - 1.0).ok()?;
-        // For very many values statrs gives only six digits, which a step of Newton's doubles.
-        let t = student.inverse_cdf(0.975);
-        Some((t + (student.sf(t) - 0.025) / student.pdf(t)) * sd / count.sqrt())
-    };
-    Some((mean(values)?, sd(values).and_then(half_width)))
+/// The half-width of the 95% Student's t interval of the mean, from two values on.
+fn margin(values: &[f64]) -> Option<f64> {
+    let (count, sd) = (values.len() as f64, sd(values)?);
+    let student = StudentsT::new(0.0, 1.0, count - 1.0).ok()?;
+    // For very many values statrs gives only six digits, which a step of Newton's doubles.
+    let t = student.inverse_cdf(0.975);
+    Some((t + (student.sf(t) - 0.025) / student.pdf(t)) * sd / count.sqrt())
 }
 
 /// A mean over trials.
@@ -29,8 +26,8 @@ pub struct Estimate {
 impl Estimate {
     /// `None` without values, or if they are so large that their sum overflows.
     pub(super) fn of(values: &[f64]) -> Option<Self> {
-        let (mean, margin) = mean_interval(values).filter(|(mean, _)| mean.is_finite())?;
-        Some(Self { mean, margin: margin.filter(|margin| margin.is_finite()) })
+        let mean = mean(values).filter(|mean| mean.is_finite())?;
+        Some(Self { mean, margin: margin(values).filter(|margin| margin.is_finite()) })
     }
 
     /// `mean ± margin`, each written by `number`.

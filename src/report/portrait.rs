@@ -7,11 +7,10 @@ use serde::Serialize;
 use super::comparison::Comparison;
 use super::drawing::draw;
 use super::figure::{Figure, graph};
-use super::summary::significant;
-use super::units::{count, duration, printable};
+use super::trials::is_unfinished;
+use super::units::{count, duration, printable, significant};
 use crate::evaluator::table::{ACCURACIES, Table};
 use crate::evaluator::{Benchmark, Fidelity, Source};
-use crate::search::Ending;
 use crate::space::{Cell, Diagram, Value};
 
 /// A cell's facts, metrics and drawing. `show --json` prints it as it is.
@@ -103,7 +102,7 @@ impl Portrait {
         let results = &variant.results;
         let ((seed, answer), means) = (results.fittest()?, results.noise.is_some());
         let mut notes = comparison.notes();
-        if results.trials.iter().any(|trial| trial.stop.reason == Ending::Unfinished) {
+        if is_unfinished(results) {
             notes.push("the run was unfinished when its results were last written".into());
         }
         Some(Self {

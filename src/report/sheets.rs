@@ -9,8 +9,8 @@ use serde_json::{Map, Value, json};
 use super::comparison::Comparison;
 use super::curve::EXAMPLES;
 use super::interval::Estimate;
+use super::trials::traces;
 use super::units::count;
-use super::variant::traces;
 use crate::search::{Budget, Results, Trace, Trial};
 use crate::{Result, files};
 

@@ -38,6 +38,20 @@ pub fn rounded(value: f64, digits: usize) -> String {
     }
 }
 
+/// A count as it is, and any other number to five significant digits.
+pub fn significant(number: f64) -> String {
+    let rounded: f64 = if number.fract() == 0.0 && number.abs() < 1e9 {
+        number
+    } else {
+        format!("{number:.4e}").parse().unwrap_or(number)
+    };
+    if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) {
+        rounded.to_string()
+    } else {
+        format!("{rounded:e}")
+    }
+}
+
 /// A user's text on one line, without the characters that terminals obey and XML forbids.
 pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")

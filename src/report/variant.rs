@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::curve::{Along, Curve, curves};
 use super::trainings::Trainings;
+use super::trials::traces;
 use crate::search::plot::Plot;
-use crate::search::{Reel, Results, Trace, Trial, fronts};
+use crate::search::{Reel, Results, Trial, fronts};
 use crate::space::Diagram;
 
 /// The most cells, over all variants, that are kept to be drawn as dots.
@@ -76,32 +77,20 @@ impl Variant {
             let last = trial.trace.as_ref()?.generations.last()?;
             Some(LastPopulation { validation: last.mean_validation, test: last.mean_test })
         };
-        let trials = &results.trials;
-        let mut variant = Self {
+        let (trials, first) = (&results.trials, traces(results).next());
+        let populations = trials.iter().map(|trial| last_population(trial).unwrap_or_default());
+        let cells = trials.first().and_then(|first| Cells::of(first, DOTS / runs));
+        Self {
             results: Results { trials: trials.iter().map(untraced).collect(), ..header(results) },
             custom_fitness: traces(results).any(|trace| trace.custom_fitness),
-            populations: trials
-                .iter()
-                .map(last_population)
-                .map(Option::unwrap_or_default)
-                .collect(),
+            populations: populations.collect(),
             curves: curves(trials, records),
-            cells: trials
-                .first()
-                .and_then(|first| Cells::of(first, DOTS / runs))
-                .unwrap_or_default(),
-            trainings: traces(results)
-                .next()
-                .map(|first| Trainings::of(first, runs))
-                .unwrap_or_default(),
-            plots: traces(results).next().map(|first| first.plots.clone()).unwrap_or_default(),
-            diagram: Diagram::default(),
-            reel: traces(results).next().and_then(|first| first.reel.clone()),
-        };
-        if let Some((_, answer)) = results.fittest() {
-            variant.diagram = answer.diagram.clone();
+            cells: cells.unwrap_or_default(),
+            trainings: first.map(|first| Trainings::of(first, runs)).unwrap_or_default(),
+            plots: first.map(|first| first.plots.clone()).unwrap_or_default(),
+            diagram: results.fittest().map(|it| it.1.diagram.clone()).unwrap_or_default(),
+            reel: first.and_then(|first| first.reel.clone()),
         }
-        variant
     }
 
     /// The objectives by which its hypervolumes were measured.
@@ -112,10 +101,6 @@ impl Variant {
     pub fn curve(&self, quantity: &str, along: Along) -> Option<&Curve> {
         self.curves.iter().find(|curve| curve.quantity == quantity && curve.along == along)
     }
-}
-
-pub fn traces(results: &Results) -> impl Iterator<Item = &Trace> {
-    results.trials.iter().filter_map(|trial| trial.trace.as_ref())
 }
 
 // A plain `clone` of either would copy the traces, which can take gigabytes.

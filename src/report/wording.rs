@@ -1,6 +1,5 @@
 //! A comparison in words and tables, for the terminal and the page alike.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use unicode_width::UnicodeWidthStr;
@@ -10,6 +9,7 @@ use super::interval::Estimate;
 use super::measure::Measure;
 use super::plane::Plane;
 use super::significance::LEVEL;
+use super::trials;
 use super::units::{budget, count, duration, printable, rounded};
 
 /// Columns of text, each with its heading first. The second names the variant.
@@ -139,9 +139,7 @@ impl Comparison {
 
     /// The first few of the ways in which scripts got something other than what they asked for.
     pub(super) fn notes(&self) -> Vec<String> {
-        let trials = self.variants.iter().flat_map(|variant| &variant.results.trials);
-        let notes = BTreeSet::from_iter(trials.flat_map(|trial| &trial.notes));
-        notes.into_iter().take(5).map(|note| printable(note)).collect()
+        trials::notes(self.variants.iter().flat_map(|variant| &variant.results.trials))
     }
 
     fn estimate(&self, estimate: Estimate) -> String {
