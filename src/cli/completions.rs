@@ -23,7 +23,7 @@ pub struct Definitions {
 }
 
 pub fn completions(Completions { shell }: Completions, command: Command) -> Result<()> {
-    let scripts = Vec::from_iter(Script::shipped().map(|(name, _)| name));
+    let scripts = Vec::from_iter(Script::shipped_names());
     let benchmarks = Vec::from_iter([Benchmark::DEFAULT].into_iter().chain(Benchmark::names()));
     // Shells treat a colon specially, and a library function is also found without its module.
     let names = super::docs::names().leak().iter().filter_map(|name| name.rsplit(':').next());

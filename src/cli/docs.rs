@@ -112,7 +112,7 @@ fn index() -> String {
     let mut rows = Vec::from_iter(Section::all().iter().map(|section| {
         (key(&section.title), list(section.entries.iter().map(|it| &it.name[..]).collect()))
     }));
-    rows.push(("(shipped)".into(), list(Script::shipped().map(|(name, _)| name).collect())));
+    rows.push(("(shipped)".into(), list(Script::shipped_names().collect())));
     rows.push(("(guides)".into(), list(GUIDES.iter().map(|guide| guide.0).collect())));
     format!("{}\n`nasrhai docs NAME` explains any of these, or a whole topic.\n", columns(rows, ""))
 }

@@ -23,9 +23,8 @@ pub struct Args {
 
 pub fn execute(Args { name: mut path, from }: Args) -> Result<()> {
     let shipped = |from: String| {
-        let found = Script::shipped().find(|&(name, _)| name == from.trim_end_matches(".rhai"));
-        let unknown = || Error::unknown("script", &from, Script::shipped().map(|(name, _)| name));
-        found.map(|(_, text)| text).ok_or_else(unknown)
+        Script::shipped_text(from.trim_end_matches(".rhai"))
+            .ok_or_else(|| Error::unknown("script", &from, Script::shipped_names()))
     };
     let text = from.map_or(Ok(STARTER), shipped)?;
     if path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {

@@ -3,48 +3,21 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use rhai::{AST, ASTNode, BinaryExpr, Engine, Expr, FnCallExpr, Position, Stmt};
+use rhai::{AST, ASTNode, Engine, Expr, FnCallExpr, Stmt};
 
-use super::outline::{Body, Import, bodies, definition, imports};
+use super::outline::{Body, Import, bodies, definition, function_call, has_node, imports};
 use super::primitives::{Primitive, TOPICS};
 use super::shield::is_standard;
 use super::source::File;
-use super::{Extension, habits};
+use super::{Extension, habits, traps};
 use crate::error::closest;
 use crate::{Error, Result};
 
 /// The primitives whose names a script's own functions may never take. The list is closed, so
 /// that a new primitive breaks no script.
-const RESERVED: [&str; 28] = [
-    "add",
-    "best",
-    "cell",
-    "crossover",
-    "defaults",
-    "done",
-    "drop",
-    "evaluate",
-    "fidelities",
-    "fitness",
-    "generation",
-    "history",
-    "is_valid",
-    "mutate",
-    "neighbors",
-    "newest",
-    "oldest",
-    "param",
-    "population",
-    "random",
-    "record",
-    "sample",
-    "unseen",
-    "worst",
-    "pending",
-    "receive",
-    "submit",
-    "workers",
-];
+const RESERVED: &str = "add best cell crossover defaults done drop evaluate fidelities fitness \
+                        generation history is_valid mutate neighbors newest oldest param population \
+                        random record sample unseen worst pending receive submit workers";
 /// The other primitives whose calls with a dot a script's function may not capture. This list is
 /// closed too: a script's function simply replaces any later primitive.
 const GUARDED: &str = "chance check copy crowding distance distinct fronts genes mean median pareto \
@@ -67,7 +40,7 @@ pub fn check(
     extensions: &[Extension],
 ) -> Result<Findings> {
     let bodies: Vec<Vec<Body>> = asts.iter().map(bodies).collect();
-    if let Some(name) = RESERVED.into_iter().find(|name| bodies[0].iter().any(|body| body.is(name)))
+    if let Some(name) = RESERVED.split(' ').find(|name| bodies[0].iter().any(|body| body.is(name)))
     {
         return Err(clash(name).at(files[0].excerpt(definition(&files[0], name))));
     }
@@ -143,12 +116,13 @@ impl Checker<'_> {
     }
 
     fn node(&self, body: &Body, path: &[ASTNode], findings: &mut Findings) -> Result<()> {
-        match path[path.len() - 1] {
-            ASTNode::Expr(Expr::FnCall(call, _)) | ASTNode::Stmt(Stmt::FnCall(call, _)) => {
+        let node = path[path.len() - 1];
+        traps::check(&self.files[self.index], node)?;
+        match node {
+            _ if let Some(call) = function_call(node) => {
                 findings.note(call, false);
                 match call.op_token {
-                    Some(_) => operator(call)
-                        .and_then(|()| self.negated_power(call, path[path.len() - 1].position())),
+                    Some(_) => Ok(()),
                     None if call.namespace.is_empty() => self.call(call, false),
                     None => self.module_call(call),
                 }
@@ -163,12 +137,6 @@ impl Checker<'_> {
                 let is_assigned = matches!(path, [.., ASTNode::Stmt(Stmt::Assignment(it)), node]
                     if it.1.lhs.position() == node.position());
                 self.variable(body, &variable.1, is_assigned)
-            }
-            ASTNode::Expr(Expr::Dot(dot, ..)) => borrowed_receiver(dot),
-            ASTNode::Stmt(Stmt::Assignment(assignment))
-                if assignment.0.get_op_assignment_info().is_some_and(|info| info.5 == "^") =>
-            {
-                Err(caret_is_xor())
             }
             ASTNode::Stmt(Stmt::Import(import, _))
                 if body.name.is_some()
@@ -190,7 +158,7 @@ impl Checker<'_> {
         let built_in = || (self.built_in)().contains(name);
         // As a method, a script's function gets the receiver as `this` and not as an argument.
         if let Some(own) = self.functions().find(|own| own.is(name) && own.params.len() == arity) {
-            let is_guarded = RESERVED.into_iter().chain(GUARDED.split(' ')).any(|old| old == name);
+            let is_guarded = RESERVED.split(' ').chain(GUARDED.split(' ')).any(|old| old == name);
             let captures = is_method && !own.uses_this() && (is_guarded || built_in());
             return if captures { Err(clash(name)) } else { Ok(()) };
         }
@@ -243,35 +211,12 @@ impl Checker<'_> {
 
     /// Whether `x.name()` may call a closure that a map holds under that name.
     fn may_be_stored_closure(&self, name: &str) -> bool {
-        let mentions = |node: &ASTNode| match node {
+        let mentions = |node: ASTNode| match node {
             ASTNode::Expr(Expr::Map(map, _)) => map.1.contains_key(name),
             ASTNode::Expr(Expr::Property(property, _)) => property.2 == name,
             _ => false,
         };
-        self.bodies
-            .iter()
-            .flatten()
-            .any(|body| !body.ast.walk(&mut |path| !path.last().is_some_and(mentions)))
-    }
-
-    /// Rhai reads `-x ** 2` as `(-x) ** 2`, unlike mathematics and Python.
-    fn negated_power(&self, call: &FnCallExpr, operator: Position) -> Result<()> {
-        let file = &self.files[self.index];
-        let base = call.args.first().filter(|base| {
-            call.name == "**" && !matches!(base, Expr::FnCall(inner, _) if inner.args.len() > 1)
-        });
-        let Some(base) =
-            base.map(|base| file.text_at(base.position())).filter(|base| base.starts_with('-'))
-        else {
-            return Ok(());
-        };
-        // The tree has lost the brackets, so the text must tell whether one closes around the sign.
-        let base = &base[..base.len().saturating_sub(file.text_at(operator).len())];
-        if base.matches(')').count() > base.matches('(').count() {
-            return Ok(());
-        }
-        Err(error!("Rhai takes the minus sign before the power, unlike mathematics")
-            .hint("write `-(x ** 2)`, or `(-x) ** 2`"))
+        self.bodies.iter().flatten().any(|body| has_node(&body.ast, mentions))
     }
 
     fn module_call(&self, call: &FnCallExpr) -> Result<()> {
@@ -339,64 +284,6 @@ impl Checker<'_> {
 
 fn arguments(count: usize) -> String {
     format!("{count} argument{}", if count == 1 { "" } else { "s" })
-}
-
-fn caret_is_xor() -> Error {
-    error!("`^` is not a power in Rhai, but exclusive or")
-        .hint("write `**` for a power, as in `2 ** 3`; for bits, write `xor(a, b)`")
-}
-
-/// Rhai locks `pop` for the whole of `pop.a().filter(…)`, so no closure in that chain can use it.
-fn borrowed_receiver(dot: &BinaryExpr) -> Result<()> {
-    let Expr::Variable(receiver, ..) = &dot.lhs else { return Ok(()) };
-    let receiver = &receiver.1;
-    let captures = |closure: &Expr| {
-        matches!(closure, Expr::Stmt(block) if matches!(block.statements(),
-            [Stmt::Share(captured), _] if captured.iter().any(|variable| variable.0.name == *receiver)))
-    };
-    let (mut rest, mut is_first) = (Some(&dot.rhs), true);
-    while let Some(chain) = rest {
-        let link;
-        (link, rest) = match chain {
-            Expr::Dot(chain, ..) | Expr::Index(chain, ..) => (&chain.lhs, Some(&chain.rhs)),
-            last => (last, None),
-        };
-        if let Expr::MethodCall(call, _) = link
-            && call.args.iter().any(captures)
-        {
-            let method = &call.name;
-            let hint = match is_first {
-                true => format!(
-                    "write `{method}({receiver}, |x| …)` in place of `{receiver}.{method}(|x| …)`, or work the value out before the call"
-                ),
-                false => format!(
-                    "a chain holds `{receiver}` to its end, so split it: `let part = {receiver}…; part.{method}(|x| …)`"
-                ),
-            };
-            return Err(error!(
-                "a closure cannot use `{receiver}` inside a method of `{receiver}`"
-            )
-            .hint(hint));
-        }
-        is_first = false;
-    }
-    Ok(())
-}
-
-fn operator(call: &FnCallExpr) -> Result<()> {
-    match (&call.name[..], &call.args[..]) {
-        ("^", _) => Err(caret_is_xor()),
-        ("/", [Expr::IntegerConstant(a, _), Expr::IntegerConstant(b, _)])
-            if a.checked_rem(*b).is_some_and(|rest| rest != 0) =>
-        {
-            Err(error!(
-                "`{a} / {b}` divides whole numbers, so it drops the remainder and gives {}",
-                a / b
-            )
-            .hint(format!("write `{a}.0 / {b}` for {}", *a as f64 / *b as f64)))
-        }
-        _ => Ok(()),
-    }
 }
 
 impl Findings {

@@ -11,6 +11,7 @@ mod interpreter;
 mod key;
 mod language;
 mod lint;
+mod loader;
 mod manual;
 mod memory;
 mod options;
@@ -24,7 +25,9 @@ mod scan;
 mod session;
 mod shield;
 mod source;
+mod suspicions;
 mod synopsis;
+mod traps;
 mod values;
 
 pub use dry_run::DryRun;

@@ -1,8 +1,22 @@
 //! What a file is made of: its imports, its functions and their variables.
 
-use rhai::{AST, ASTFlags, ASTNode, Expr, Position, Stmt};
+use rhai::{AST, ASTFlags, ASTNode, Expr, FnCallExpr, Position, Stmt};
 
+use super::scan::Scan;
 use super::source::File;
+
+/// Whether some node of the tree passes the test.
+pub fn has_node(ast: &AST, test: impl Fn(ASTNode) -> bool) -> bool {
+    !ast.walk(&mut |path| !test(path[path.len() - 1]))
+}
+
+/// The call that a node makes without a dot. An operator is a call too.
+pub fn function_call(node: ASTNode<'_>) -> Option<&FnCallExpr> {
+    match node {
+        ASTNode::Expr(Expr::FnCall(call, _)) | ASTNode::Stmt(Stmt::FnCall(call, _)) => Some(call),
+        _ => None,
+    }
+}
 
 pub struct Import {
     pub path: String,
@@ -55,7 +69,7 @@ impl Body {
     }
 
     pub fn uses_this(&self) -> bool {
-        !self.ast.walk(&mut |path| !matches!(path.last(), Some(ASTNode::Expr(Expr::ThisPtr(_)))))
+        has_node(&self.ast, |node| matches!(node, ASTNode::Expr(Expr::ThisPtr(_))))
     }
 
     /// The variables that it declares, each with whether it is a constant.
@@ -79,14 +93,15 @@ impl Body {
 
 /// Where a function is defined, which the syntax tree does not keep.
 pub fn definition(file: &File, name: &str) -> Position {
-    let places = file.text.lines().zip(1..=u16::MAX).find_map(|(line, number)| {
-        let code = line.split("//").next()?;
+    let scan = Scan::new(&file.text);
+    let places = scan.lines().zip(1..=u16::MAX).find_map(|(line, number)| {
+        let code = line.code;
         let defines = |&(at, _): &(usize, &str)| {
             code[..at].trim_end().ends_with("fn")
                 && code[at + name.len()..].trim_start().starts_with('(')
         };
         let (at, _) = code.match_indices(name).find(defines)?;
-        Some(Position::new(number, u16::try_from(code[..at].chars().count() + 1).ok()?))
+        Some(Position::new(number, u16::try_from(line.text.get(..at)?.chars().count() + 1).ok()?))
     });
     places.unwrap_or(Position::START)
 }

@@ -29,6 +29,11 @@ pub fn is_word(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
 
+/// The text with `\n` at the end of every line, which is the only ending that Rhai counts.
+pub fn unix_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 impl<'a> Scan<'a> {
     pub fn new(text: &'a str) -> Self {
         use Inside::*;

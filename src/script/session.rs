@@ -10,10 +10,11 @@ use rhai::{AST, Dynamic, Scope};
 use super::host::{Event, Fitness, Halt};
 use super::interpreter::Interpreter;
 use super::language::on_deep_stack;
+use super::loader::Loader;
 use super::outline::{self, Import};
 use super::primitives::Primitive;
-use super::scan::{Scan, is_word};
-use super::source::{File, Loader};
+use super::scan::{Scan, is_word, unix_lines};
+use super::source::File;
 use super::{Observer, Run, memory};
 use crate::Result;
 use crate::search::{Ending, Property, Site};
@@ -138,7 +139,7 @@ impl Session<'_> {
     /// Compiles an entry at its place in the transcript. What earlier ones declared is declared
     /// again on the first line.
     fn load(&mut self, entry: &str) -> Result<(AST, Vec<Import>)> {
-        let entry = entry.replace("\r\n", "\n").replace('\r', "\n");
+        let entry = unix_lines(entry);
         let placed = "\n".repeat(self.transcript.lines().count()) + &entry[..];
         self.transcript.extend([&entry, "\n"]);
         let imports = self.imports.iter().map(|Import { path, alias, .. }| match &alias[..] {
