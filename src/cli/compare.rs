@@ -8,7 +8,7 @@ use nasrhai::{Error, Options, Result, Results, Run, Script, Silent};
 use rayon::prelude::*;
 
 use super::flags::{OutputFlags, SearchFlags, TrialFlags, plain};
-use super::out::{self, Session, changed};
+use super::out::{self, FolderRun, changed};
 use super::terminal::{write_json, write_out};
 use super::variants::{self, Sweep, Variant};
 
@@ -72,7 +72,7 @@ pub fn execute(Args { scripts, sweep, measure, search, trials, output }: Args) -
     let names = Vec::from_iter(variants.into_iter().map(|variant| variant.name));
     match out::choose_folder(out, &runs) {
         None => print(&Comparison::new(&out::execute(&runs, &names, None, json)?, measure)?, json),
-        Some(path) => Session { runs: &runs, names: &names, measure, json }
+        Some(path) => FolderRun { runs: &runs, names: &names, measure, json }
             .begin(&path, |_, report| print(&report.comparison, json)),
     }
 }

@@ -68,15 +68,15 @@ pub fn traced(runs: &[Run]) -> Result<Vec<Run>> {
 }
 
 /// Runs in a folder that is ours.
-pub struct Session<'a> {
+pub struct FolderRun<'a> {
     pub runs: &'a [Run],
     pub names: &'a [String],
     pub measure: Option<Measure>,
     pub json: bool,
 }
 
-impl Session<'_> {
-    /// Makes the folder, and goes on as [`Session::go_on`].
+impl FolderRun<'_> {
+    /// Makes the folder, and goes on as [`FolderRun::go_on`].
     pub fn begin(
         self,
         path: &Path,
@@ -87,7 +87,7 @@ impl Session<'_> {
         if really_train(&runs) {
             tell(&format!("This run is kept in {}", path.display()));
         }
-        let outcome = Session { runs: &runs, ..self }.go_on(&folder, print);
+        let outcome = FolderRun { runs: &runs, ..self }.go_on(&folder, print);
         // Only if nothing was paid for, so that the same command can be tried again.
         if outcome.is_err() && !report::exists(path) && !folder.holds_training() {
             folder.discard();

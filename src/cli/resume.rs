@@ -6,7 +6,7 @@ use nasrhai::folder::{Folder, Plan, reopen};
 use nasrhai::{Error, Result, Script, report};
 
 use super::flags::{WorkerFlags, time};
-use super::out::{Session, really_train, replay, traced};
+use super::out::{FolderRun, really_train, replay, traced};
 
 /// Go on with a run from its folder, training nothing that it has a result for
 #[derive(clap::Args)]
@@ -84,13 +84,13 @@ pub fn execute(args: Args) -> Result<()> {
         replay(folder.path(), &runs)?;
     }
     folder.write_manifest(&runs)?;
-    let session = Session {
+    let work = FolderRun {
         runs: &runs,
         names: &[],
         measure: report::stored_measure(folder.path()),
         json: args.json,
     };
-    session.go_on(&folder, |results, report| match results {
+    work.go_on(&folder, |results, report| match results {
         [only] => super::run::print(only, args.json),
         _ => super::compare::print(&report.comparison, args.json),
     })

@@ -5,7 +5,7 @@ use nasrhai::script::{Parameter, Synopsis};
 use nasrhai::{Options, Result, Results, Run, Script, report};
 
 use super::flags::{OutputFlags, SearchFlags, TrialFlags};
-use super::out::{self, Session};
+use super::out::{self, FolderRun};
 use super::terminal::{columns, write_json, write_out};
 
 pub const SCRIPT_HELP: &str = "A .rhai file, or a shipped script: `nasrhai scripts` lists them";
@@ -42,8 +42,8 @@ pub fn execute(Args { script, help, search, trials, output }: Args) -> Result<()
     let Some(path) = out::choose_folder(out, &runs) else {
         return print(&out::execute(&runs, &[], None, json)?[0], json);
     };
-    let session = Session { runs: &runs, names: &[], measure: None, json };
-    session.begin(&path, |results, _| print(&results[0], json))
+    let work = FolderRun { runs: &runs, names: &[], measure: None, json };
+    work.begin(&path, |results, _| print(&results[0], json))
 }
 
 fn general_help() -> Result<()> {

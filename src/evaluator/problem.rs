@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::table::{Layout, Table};
 use super::workers::{DEFAULT_TIMEOUT, Program, Settings};
-use super::{Benchmark, Fidelity, MAX_FIDELITIES, Objective};
+use super::{Benchmark, Fidelity, MAX_FIDELITIES, Objective, parse_time};
 use crate::error::Excerpt;
 use crate::space::{Gene, GeneSpace, Range, Value};
 use crate::{Error, Result, files};
@@ -62,8 +63,8 @@ pub(super) fn read(path: &Path) -> Result<Benchmark> {
 }
 
 impl File {
-    fn benchmark(self, path: &Path) -> Result<Benchmark> {
-        let objective = match (self.maximize, self.minimize) {
+    fn benchmark(mut self, path: &Path) -> Result<Benchmark> {
+        let objective = match (self.maximize.take(), self.minimize.take()) {
             (Some(metric), None) => Objective { metric, maximize: true },
             (None, Some(metric)) => Objective { metric, maximize: false },
             _ => {
@@ -71,77 +72,67 @@ impl File {
                     .hint("as in `maximize = \"accuracy\"`, above [genes]"));
             }
         };
-        let (name, folder) = (path.display().to_string(), files::parent(path));
-        match (self.command, self.table) {
-            (Some(command), None) => {
-                if !self.columns.is_empty() {
-                    bail!("[columns] goes with a `table`, not with a `command`");
-                }
-                if self.epochs.len() > MAX_FIDELITIES {
-                    bail!("it has more than {MAX_FIDELITIES} `epochs`, which is the limit");
-                }
-                let command = command
-                    .try_into()
-                    .ok()
-                    .filter(|words: &Vec<String>| !words.is_empty())
-                    .ok_or_else(|| {
-                        error!("`command` must be an array of strings, as it runs without a shell")
-                            .hint("as in `command = [\"python3\", \"train.py\"]`")
-                    })?;
-                let genes = self.genes.as_table().ok_or_else(|| {
-                    error!("a `command` needs a [genes] table with the values of each gene")
-                })?;
-                let genes = genes.iter().map(|(name, values)| {
-                    gene(name, values)
-                        .map_err(|error| error.within(format_args!("the gene `{name}`")))
-                });
-                let space = GeneSpace::new(&name, genes.collect::<Result<_>>()?)?;
-                let program = Program {
-                    command,
-                    folder: Some(folder.canonicalize().map_err(Error::io("open", folder))?),
-                    timeout: self
-                        .timeout
-                        .map_or(Ok(DEFAULT_TIMEOUT), |time| super::parse_time(&time.to_string()))?,
-                    settings: self.settings,
-                    ..Program::default()
-                };
-                Ok(Benchmark::trained(
-                    &name,
-                    Arc::new(space),
-                    objective,
-                    fidelities(self.epochs),
-                    program,
-                ))
-            }
-            (None, Some(table)) => {
-                if self.timeout.is_some() || !self.epochs.is_empty() || !self.settings.is_empty() {
-                    bail!(
-                        "`timeout`, `epochs` and [settings] go with a `command`, not with a `table`"
-                    );
-                }
-                let genes = self.genes.try_into().map_err(|_| {
-                    error!("with a `table`, `genes` lists the names of columns")
-                        .hint("as in `genes = [\"depth\", \"rate\"]`")
-                })?;
-                // In double quotes, `data\results.csv` has a carriage return.
-                let (file, written) = (folder.join(&table), table.to_string_lossy());
-                if !file.exists() && written.contains(|c: char| c == '\\' || c.is_control()) {
-                    return Err(error!("there is no table {written:?}").hint(SLASHES));
-                }
-                let layout = Layout {
-                    objective: objective.metric,
-                    genes: Some(genes),
-                    aliases: self.columns,
-                };
-                Ok(Benchmark::looked_up(
-                    &name,
-                    Table::read_csv(&file, &layout)?,
-                    objective.maximize,
-                ))
-            }
+        match (self.command.take(), self.table.take()) {
+            (Some(command), None) => self.trained(path, objective, command),
+            (None, Some(table)) => self.looked_up(path, objective, &table),
             _ => bail!("it needs either a `command` or a `table`"),
         }
     }
+
+    fn trained(self, path: &Path, objective: Objective, command: toml::Value) -> Result<Benchmark> {
+        if !self.columns.is_empty() {
+            bail!("[columns] goes with a `table`, not with a `command`");
+        }
+        if self.epochs.len() > MAX_FIDELITIES {
+            bail!("it has more than {MAX_FIDELITIES} `epochs`, which is the limit");
+        }
+        let command = filled_array(command).ok_or_else(|| {
+            error!("`command` must be an array of strings, as it runs without a shell")
+                .hint("as in `command = [\"python3\", \"train.py\"]`")
+        })?;
+        let genes = self.genes.as_table().ok_or_else(|| {
+            error!("a `command` needs a [genes] table with the values of each gene")
+        })?;
+        let genes = genes.iter().map(|(name, values)| {
+            let gene = if values.is_table() { range_gene } else { choice_gene };
+            gene(name, values).map_err(|error| error.within(format_args!("the gene `{name}`")))
+        });
+        let (name, folder) = (path.display().to_string(), files::parent(path));
+        let space = Arc::new(GeneSpace::new(&name, genes.collect::<Result<_>>()?)?);
+        let timeout = self.timeout.map(|time| parse_time(&time.to_string()));
+        let program = Program {
+            command,
+            folder: Some(folder.canonicalize().map_err(Error::io("open", folder))?),
+            timeout: timeout.unwrap_or(Ok(DEFAULT_TIMEOUT))?,
+            settings: self.settings,
+            ..Program::default()
+        };
+        Ok(Benchmark::trained(&name, space, objective, fidelities(self.epochs), program))
+    }
+
+    fn looked_up(self, path: &Path, objective: Objective, table: &Path) -> Result<Benchmark> {
+        if self.timeout.is_some() || !self.epochs.is_empty() || !self.settings.is_empty() {
+            bail!("`timeout`, `epochs` and [settings] go with a `command`, not with a `table`");
+        }
+        let genes = self.genes.try_into().map_err(|_| {
+            error!("with a `table`, `genes` lists the names of columns")
+                .hint("as in `genes = [\"depth\", \"rate\"]`")
+        })?;
+        // In double quotes, `data\results.csv` has a carriage return.
+        let (file, written) = (files::parent(path).join(table), table.to_string_lossy());
+        if !file.exists() && written.contains(|c: char| c == '\\' || c.is_control()) {
+            return Err(error!("there is no table {written:?}").hint(SLASHES));
+        }
+        let Objective { metric, maximize } = objective;
+        let layout = Layout { objective: metric, genes: Some(genes), aliases: self.columns };
+        let table = Table::read_csv(&file, &layout)?;
+        Ok(Benchmark::looked_up(&path.display().to_string(), table, maximize))
+    }
+}
+
+/// The items of an array that has some, and only of this type.
+fn filled_array<T: DeserializeOwned>(value: toml::Value) -> Option<Vec<T>> {
+    value.try_into().ok().filter(|items: &Vec<T>| !items.is_empty())
 }
 
 fn fidelities(mut epochs: Vec<u32>) -> Vec<Fidelity> {
@@ -156,25 +147,26 @@ fn fidelities(mut epochs: Vec<u32>) -> Vec<Fidelity> {
         .collect()
 }
 
-fn gene(name: &str, values: &toml::Value) -> Result<Gene> {
-    if !values.is_table() {
-        let choices: Vec<Value> = values.clone().try_into().ok().filter(|choices: &Vec<Value>| !choices.is_empty()).ok_or_else(|| {
-            error!("it needs an array of choices, or a range")
-                .hint("as in `[2, 3, 4]` or `{ min = 1e-4, max = 1e-1, log = true }`; other keys belong above [genes]")
-        })?;
-        let mut texts: Vec<String> = choices
-            .iter()
-            .map(|choice| choice.number().map_or(choice.to_string(), |number| number.to_string()))
-            .collect();
-        texts.sort_unstable();
-        if let Some(twins) = texts.windows(2).find(|pair| pair[0] == pair[1]) {
-            bail!("it lists {} twice", twins[0]);
-        }
-        if choices.iter().any(|choice| choice.number().is_some_and(|number| !number.is_finite())) {
-            bail!("its numbers must be finite");
-        }
-        return Ok(Gene::choice(name, choices));
+fn choice_gene(name: &str, values: &toml::Value) -> Result<Gene> {
+    let choices: Vec<Value> = filled_array(values.clone()).ok_or_else(|| {
+        error!("it needs an array of choices, or a range")
+            .hint("as in `[2, 3, 4]` or `{ min = 1e-4, max = 1e-1, log = true }`; other keys belong above [genes]")
+    })?;
+    let mut texts: Vec<String> = choices
+        .iter()
+        .map(|choice| choice.number().map_or(choice.to_string(), |number| number.to_string()))
+        .collect();
+    texts.sort_unstable();
+    if let Some(twins) = texts.windows(2).find(|pair| pair[0] == pair[1]) {
+        bail!("it lists {} twice", twins[0]);
     }
+    if choices.iter().any(|choice| choice.number().is_some_and(|number| !number.is_finite())) {
+        bail!("its numbers must be finite");
+    }
+    Ok(Gene::choice(name, choices))
+}
+
+fn range_gene(name: &str, values: &toml::Value) -> Result<Gene> {
     let Bounds { min, max, log } =
         values.clone().try_into().map_err(|cause| Error::new(cause.message().trim()))?;
     let integer = matches!((&min, &max), (Value::Int(_), Value::Int(_)));

@@ -140,22 +140,7 @@ fn parse(path: &Path, layout: &Layout) -> Result<Table> {
             Arc::new(space)
         }
     };
-    for measure in measures.extract_if(.., |measure| measure.flaw.is_some()) {
-        let seems_meant = Role::of(&names[measure.column]).is_measured()
-            || measure.values.iter().any(|value| !value.is_nan());
-        let flaw = measure.flaw.filter(|_| seems_meant);
-        notes.extend(flaw.map(|flaw| format!("{flaw}, so that column is left out")));
-    }
-    let mut percentages = Vec::new();
-    for measure in &mut measures {
-        let column = &sheet.columns[measure.column][..];
-        if measure.settle_unit(column, &metrics[measure.metric], own, |row| rows[row].line)? {
-            percentages.push(column);
-        }
-    }
-    if own && !percentages.is_empty() {
-        notes.push(format!("taken to be accuracies in percent: {}", percentages.join(", ")));
-    }
+    notes.extend(settle(&mut measures, &sheet, &names, &metrics, own, |row| rows[row].line)?);
 
     let mut table = build(&rows, &metrics, &measures, &mut notes)?.finish(path, space)?;
     let (valid, all) = (table.domain.size().unwrap_or_default(), table.ids.len() as u64);
@@ -171,6 +156,36 @@ fn parse(path: &Path, layout: &Layout) -> Result<Table> {
         table.about.source = Source::Predicted;
     }
     Ok(table)
+}
+
+/// Drops the measures that turned out to be none, and puts the others into our units. Gives notes
+/// on both. `own` is whether the table is of the user's own genes.
+fn settle(
+    measures: &mut Vec<Measure>,
+    sheet: &Sheet,
+    names: &[String],
+    metrics: &[String],
+    own: bool,
+    line: impl Fn(usize) -> u64,
+) -> Result<Vec<String>> {
+    let mut notes = Vec::new();
+    for measure in measures.extract_if(.., |measure| measure.flaw.is_some()) {
+        let seems_meant = Role::of(&names[measure.column]).is_measured()
+            || measure.values.iter().any(|value| !value.is_nan());
+        let flaw = measure.flaw.filter(|_| seems_meant);
+        notes.extend(flaw.map(|flaw| format!("{flaw}, so that column is left out")));
+    }
+    let mut percentages = Vec::new();
+    for measure in measures {
+        let column = &sheet.columns[measure.column][..];
+        if measure.settle_unit(column, &metrics[measure.metric], own, &line)? {
+            percentages.push(column);
+        }
+    }
+    if own && !percentages.is_empty() {
+        notes.push(format!("taken to be accuracies in percent: {}", percentages.join(", ")));
+    }
+    Ok(notes)
 }
 
 /// Whether a column is neither a gene nor a metric. A TOML file leaves less to be guessed.

@@ -92,13 +92,13 @@ pub fn last_lines(bytes: &[u8]) -> String {
     let lines: Vec<String> = text
         .lines()
         .filter(|line| !line.trim().is_empty())
-        .map(|line| printable(line, QUOTED_BYTES))
+        .map(|line| quotable(line, QUOTED_BYTES))
         .collect();
     lines[lines.len().saturating_sub(QUOTED_LINES)..].join("\n")
 }
 
 /// The start of a line, without anything that would steer a terminal.
-pub fn printable(line: &str, length: usize) -> String {
+pub fn quotable(line: &str, length: usize) -> String {
     anstream::adapter::strip_str(line)
         .flat_map(str::chars)
         .filter(|letter| !letter.is_control())

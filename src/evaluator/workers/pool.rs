@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::local::{Local, spawn};
-use super::output::{LOG, Output, printable};
+use super::output::{LOG, Output, quotable};
 use super::protocol::{self, Fault};
 use super::ray::Ray;
 use super::{Event, Launcher, Monitor, Program, Report, Request, Resources, Status};
@@ -190,7 +190,7 @@ impl Shared {
                 Ending::Exited(0) => None,
                 Ending::Exited(status @ ..0) => Some(format!("it crashed with signal {}", -status)),
                 Ending::Exited(status) => {
-                    let last_words = printable(&output.stderr.text(), 300);
+                    let last_words = quotable(&output.stderr.text(), 300);
                     Some(format!(
                         "it exited with status {status}{}{last_words}",
                         if last_words.is_empty() { "" } else { ": " }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::output::printable;
+use super::output::quotable;
 use crate::evaluator::Job;
 use crate::space::Space;
 
@@ -92,10 +92,10 @@ pub fn progress(line: &str) -> (Option<f64>, String) {
             let status = object.get("status").and_then(Value::as_str).unwrap_or_default();
             (
                 object["progress"].as_f64().map(|share| share.clamp(0.0, 1.0)),
-                printable(status, QUOTED),
+                quotable(status, QUOTED),
             )
         }
-        None => (None, printable(line, QUOTED)),
+        None => (None, quotable(line, QUOTED)),
     }
 }
 
@@ -136,7 +136,7 @@ pub fn report(
         .get("error")
         .and_then(Value::as_str)
         .filter(|why| !why.is_empty())
-        .map(|why| printable(why, 4 * QUOTED));
+        .map(|why| quotable(why, 4 * QUOTED));
     let fault = match (said, trouble, object.get(objective)) {
         (Some(why), ..) if object.get("fatal") == Some(&Value::Bool(true)) => {
             Some(Fault::Fatal(why))
@@ -147,7 +147,7 @@ pub fn report(
         }
         _ if parsed.is_none() => Some(Fault::Failed(format!(
             "its last line is not a JSON object: {}",
-            printable(line, QUOTED)
+            quotable(line, QUOTED)
         ))),
         _ if report.metrics.contains_key(objective) => None,
         (.., Some(Value::Null)) => {
@@ -155,7 +155,7 @@ pub fn report(
         }
         (.., Some(_)) => Some(Fault::NoObjective(format!("its `{objective}` is not a number"))),
         (.., None) => {
-            let names = printable(&Vec::from_iter(object.keys().cloned()).join(", "), QUOTED);
+            let names = quotable(&Vec::from_iter(object.keys().cloned()).join(", "), QUOTED);
             Some(Fault::NoObjective(format!("its last line has no `{objective}`, only: {names}")))
         }
     };
