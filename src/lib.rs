@@ -10,8 +10,8 @@
 //! # Ok::<(), nasrhai::Error>(())
 //! ```
 //!
-//! Imports point one way: [`export`] → [`report`], [`script`] → [`search`] → [`evaluator`],
-//! [`model`] → [`space`].
+//! Imports point one way: [`export`] → [`folder`] → [`report`], [`script`] → [`search`] →
+//! [`evaluator`], [`model`] → [`space`].
 
 #[macro_use]
 mod error;
