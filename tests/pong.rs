@@ -59,7 +59,7 @@ fn without_the_trainer_the_way_to_install_it_is_named() {
 
 #[cfg(unix)]
 #[test]
-fn the_scripts_drive_the_trainer_and_keep_only_the_best_agent() {
+fn the_scripts_drive_the_trainer_and_keep_only_the_best_agents() {
     use std::os::unix::fs::PermissionsExt;
 
     let sandbox = Sandbox::new();
@@ -109,6 +109,8 @@ fn the_scripts_drive_the_trainer_and_keep_only_the_best_agent() {
     let kept = (0..40).filter(|ticket| {
         sandbox.path(&format!("out/{TRIAL}/{ticket:06}/weights.safetensors")).exists()
     });
-    assert_eq!(kept.count(), 1);
+    assert_eq!(kept.count(), 30);
+    sandbox.write("s.rhai", "recommend(evaluate(sample(10)).worst()); evaluate(sample(40));");
+    assert_eq!(best("run s.rhai --on pong --evals 50").0["evals"], 50);
     assert_mentions(&sandbox.read("out/report.html"), &["Learning curves", "Size against score"]);
 }

@@ -375,3 +375,30 @@ fn the_contracts_policies_run_as_written() {
         }
     }
 }
+
+#[test]
+fn a_result_without_its_fitness_joins_no_population() {
+    for join in ["population() + m", "let p = population(); p += m", "population([m])"] {
+        let script = format!("fitness(|m| {{ {join}; 1 }}); evaluate(sample());");
+        fails(&script, &["before it has its fitness"]);
+    }
+}
+
+#[test]
+fn the_cache_and_recommend_find_a_cells_latest_result_at_each_fidelity() {
+    let script = "let c = sample();
+        for epochs in [4, 36, 4, 12, 12, 4] { evaluate(c, #{ epochs: epochs }); }
+        let found = [4, 12, 36].map(|epochs| evaluate(c, #{ epochs: epochs, cached: true }).index);
+        check(found == [5, 4, 1] && history().len() == 6);
+        check(c in history().oldest(1) && !(c in evaluate(mutate([c]))));
+        recommend(c);";
+    let best = run_with(script, on(SURROGATE)).trials.remove(0).best.unwrap();
+    assert_eq!(best.fidelity.unwrap().epochs, Some(36));
+}
+
+#[test]
+fn a_batch_of_children_that_falls_short_is_noted() {
+    let script = "let pop = evaluate(sample(15623)); mutate(pop.best(4), #{ unseen: true });";
+    let results = run_with(script, nasrhai::Options { evals: Some(20_000), ..Default::default() });
+    assert_eq!(results.trials[0].notes, ["`mutate` was asked for 4 cells, and only 2 were there"]);
+}

@@ -136,6 +136,11 @@ pub trait Evaluator {
     /// One of those for a finished job. NaN if it was not measured.
     fn metric(&self, outcome: Outcome, level: usize, metric: usize) -> f64;
 
+    /// Whether two jobs for one cell at full training can give different results.
+    fn is_noisy(&self) -> bool {
+        true
+    }
+
     /// Tells that a script has asked for a metric that is not among those.
     fn lacks(&self, _metric: &str) {}
 
@@ -149,7 +154,7 @@ pub trait Evaluator {
         None
     }
 
-    /// Tells that a job's result is not the best, so that its files may go.
+    /// Tells that a job's result is not among the best, so that its files may go.
     fn release(&mut self, _outcome: Outcome) {}
 
     /// Tells why the search ended, and whether that was its proper end.

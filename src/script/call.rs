@@ -5,7 +5,7 @@ use rhai::{Array, Dynamic, EvalAltResult, FnPtr, ImmutableString, Map, NativeCal
 use super::host::{Halt, Host};
 use super::key::Key;
 use super::primitives::Primitive;
-use super::values::{Pop, Unseen, as_cell, cell_of, unseen_cells};
+use super::values::{Pop, Unseen, as_cell, cell_of, settled, unseen_cells};
 use super::{Fallible, diagnose};
 use crate::Error;
 use crate::search::{Candidate, Ending, Individual, Population};
@@ -286,10 +286,7 @@ impl<'a> Arg<'a> {
 
     fn individual(self) -> Fallible<Individual> {
         match self.value.read_lock::<Individual>() {
-            Some(individual) if individual.fitness().is_nan() => {
-                bail!("an individual cannot be used before it has its fitness")
-            }
-            Some(individual) => Ok(*individual),
+            Some(individual) => settled(*individual),
             None if self.value.is::<Candidate>() || self.value.is::<Unseen>() => Err(error!(
                 "`{}` takes individuals, and a cell is not one until it is evaluated",
                 self.call.primitive.name()

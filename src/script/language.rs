@@ -190,8 +190,7 @@ fn sorted(context: &NativeCallContext, items: &[Dynamic], compare: &FnPtr) -> Fa
     }
     let precedes = |a: &Dynamic, b: &Dynamic| -> Fallible<bool> {
         let answer = compare.call_raw(context, None, [a.clone(), b.clone()])?;
-        let number = answer.as_float().or_else(|_| answer.as_int().map(|number| number as f64));
-        let sign = number.ok().and_then(|number| number.partial_cmp(&0.0));
+        let sign = super::call::number(&answer).and_then(|number| number.partial_cmp(&0.0));
         Ok(sign.map(Ordering::is_lt).or(answer.as_bool().ok()).ok_or_else(|| {
             error!("the comparison gave `{answer}`, which says nothing about the order")
                 .hint("as in `items.sort(|a, b| a - b)`")

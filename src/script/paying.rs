@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use rhai::Dynamic;
 
 use super::Fallible;
-use super::call::Call;
+use super::call::{Call, number};
 use super::host::{Fitness, Halt};
 use super::key::Key;
 use crate::Result;
@@ -28,8 +28,13 @@ impl Call<'_> {
         if matches!(self.host.state.borrow().fitness, Fitness::Busy) {
             bail!("the fitness function cannot {}", self.primitive.name());
         }
+        self.recorder()
+    }
+
+    /// The search, for a change that must not depend on whether a report is written.
+    pub fn recorder(&self) -> Fallible<RefMut<'_, Search>> {
         if self.host.state.borrow().is_plotting {
-            bail!("a function given to `plot` cannot {}", self.primitive.name());
+            bail!("a function given to `plot` cannot call `{}`", self.primitive.name());
         }
         self.host.search()
     }
@@ -150,10 +155,10 @@ impl Call<'_> {
             Fitness::Default | Fitness::Busy => Dynamic::UNIT,
         };
         self.host.state.borrow_mut().fitness = rule;
-        match value.as_float().or_else(|_| value.as_int().map(|number| number as f64)) {
-            Ok(fitness) if fitness.is_finite() => Ok(fitness),
+        match number(&value) {
+            Some(fitness) if fitness.is_finite() => Ok(fitness),
             found => {
-                let found = found.map_or_else(|_| self.kind(&value), |number| number.to_string());
+                let found = found.map_or_else(|| self.kind(&value), |number| number.to_string());
                 let search = self.host.search()?;
                 let text =
                     search.benchmark().domain().space().text(search.candidate(paid).cell.genome());

@@ -129,20 +129,17 @@ pub fn lookup(search: &Search, owner: &Dynamic, key: &Dynamic) -> Result<Dynamic
         .ok_or_else(|| error!("only cells and individuals have `{key}`"))?
         .cell;
     let individual = owner.read_lock::<Individual>().map(|individual| *individual);
-    let value = match (gene_index(space, key), key.as_immutable_string_ref()) {
-        (Ok(gene), _) => space.genes()[gene].value(space.get(cell.genome(), gene)),
-        (Err(error), Err(_)) => return Err(error),
-        (Err(_), Ok(name)) => {
-            let property = match search.property(&name, individual.is_some()) {
-                // Until some training has worked, the names of its metrics are not known.
-                Err(_) if individual.is_some_and(Individual::failed) => return Ok(f64::NAN.into()),
-                found => found?,
-            };
-            individual.map_or_else(
-                || search.read_free(&cell, property),
-                |individual| search.read(individual, property),
-            )?
-        }
+    let property = match key.as_immutable_string_ref() {
+        Err(_) => Property::Gene(gene_index(space, key)?),
+        Ok(name) => match search.property(&name, individual.is_some()) {
+            // Until some training has worked, the names of its metrics are not known.
+            Err(_) if individual.is_some_and(Individual::failed) => return Ok(f64::NAN.into()),
+            found => found?,
+        },
+    };
+    let value = match individual {
+        Some(individual) => search.read(individual, property)?,
+        None => search.read_free(&cell, property)?,
     };
     Ok(to_dynamic(value))
 }

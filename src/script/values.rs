@@ -64,6 +64,14 @@ impl From<Population> for Pop {
     }
 }
 
+/// The individual, unless it is the one that the fitness function is being asked about.
+pub fn settled(individual: Individual) -> Fallible<Individual> {
+    if individual.fitness().is_nan() {
+        bail!("an individual cannot be used before it has its fitness");
+    }
+    Ok(individual)
+}
+
 /// A new population with these members.
 pub fn population(members: impl Into<Population>) -> Dynamic {
     Dynamic::from(Pop::from(members.into()))
@@ -247,11 +255,12 @@ fn population_operators(engine: &mut Engine) {
         Ok(())
     };
     engine.register_fn("+", joined);
-    engine.register_fn("+", move |pop: Pop, one: Individual| {
-        joined(pop, Population::from(vec![one]).into())
+    engine.register_fn("+", move |pop: Pop, one: Individual| -> Fallible {
+        Ok(joined(pop, Population::from(vec![settled(one)?]).into()))
     });
     engine.register_fn("+=", move |pop: &mut Pop, more: Pop| extend(pop, more.snapshot()));
-    engine.register_fn("+=", move |pop: &mut Pop, one: Individual| extend(pop, vec![one]));
+    engine
+        .register_fn("+=", move |pop: &mut Pop, one: Individual| extend(pop, vec![settled(one)?]));
     engine.register_fn("+=", |items: &mut Array, more: Pop| {
         items.extend(more.members().iter().map(Dynamic::from))
     });

@@ -9,6 +9,7 @@ mod population;
 mod property;
 mod reel;
 mod results;
+mod roster;
 mod spending;
 pub mod statistics;
 mod trace;
@@ -112,6 +113,10 @@ pub struct Search {
     /// In a replay, the conditions that held while fewer than so many evaluations were submitted.
     earlier: Vec<(usize, Conditions)>,
     seen: HashMap<u64, Seen>,
+    /// By identity and fidelity, the latest evaluation that one at another fidelity has followed.
+    followed: HashMap<(u64, u16), u32>,
+    /// The evaluations whose files a program must keep, from the fittest on.
+    keepers: Vec<Individual>,
     /// The number of `seen` cells that are valid: a table may have others at low fidelities only.
     valid_seen: u64,
     time_metric: Option<usize>,
@@ -149,6 +154,8 @@ impl Search {
             random: Random::seed_from_u64(seed),
             records,
             seen: HashMap::default(),
+            followed: HashMap::default(),
+            keepers: Vec::new(),
             valid_seen: 0,
             cost: 0.0,
             leader: None,
@@ -167,6 +174,11 @@ impl Search {
     /// The script's stream of random numbers. A table's noise has a stream of its own.
     pub fn random(&mut self) -> &mut Random {
         &mut self.random
+    }
+
+    /// Whether two evaluations of a cell at full training can differ.
+    pub fn is_noisy(&self) -> bool {
+        self.evaluator.is_noisy()
     }
 
     /// What the operators need: the domain, the random numbers, and a test for unseen cells.
@@ -195,12 +207,15 @@ impl Search {
 
     /// The latest evaluation of a cell at a fidelity.
     pub fn latest(&self, cell: &Cell, level: usize) -> Option<Individual> {
-        self.evaluations_of(cell).find(|known| known.level() == level)
+        let earlier = || self.followed.get(&(cell.id()?, level as u16));
+        (self.evaluations_of(cell).next().filter(|known| known.level() == level))
+            .or_else(|| earlier().map(|&index| self.individual(index as usize)))
     }
 
     /// The memory that the record of the search takes, in bytes.
     pub fn footprint(&self) -> usize {
-        let seen = self.seen.capacity() * (size_of::<(u64, Seen)>() + 4);
+        let seen = self.seen.capacity() * (size_of::<(u64, Seen)>() + 4)
+            + self.followed.capacity() * (size_of::<((u64, u16), u32)>() + 4);
         self.records.capacity() * (size_of::<Record>() + size_of::<Individual>())
             + seen
             + self.log.footprint()
@@ -236,10 +251,10 @@ impl Search {
 
     /// Makes a cell the search's answer, in place of the leader.
     pub fn recommend(&mut self, cell: Cell, evaluation: Option<Individual>) -> Result<()> {
-        self.check(&cell, self.benchmark.fidelities().len() - 1)?;
-        let evaluation = evaluation.or_else(|| {
-            self.evaluations_of(&cell).max_by_key(|found| (found.level(), found.index()))
-        });
+        let full = self.benchmark.fidelities().len() - 1;
+        self.check(&cell, full)?;
+        let evaluation =
+            evaluation.or_else(|| (0..=full).rev().find_map(|at| self.latest(&cell, at)));
         self.recommended = Some((cell, evaluation));
         if self.settings.trace {
             self.log_improvement();

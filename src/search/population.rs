@@ -1,19 +1,21 @@
 //! Individuals, and lists of them that pick their best, worst, oldest and newest cheaply.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::cell::{Cell, OnceCell};
+use std::collections::{BTreeMap, BTreeSet};
 
 use rand::RngExt;
 
+use super::roster::Roster;
 use crate::Result;
 use crate::space::Random;
 
 /// Up to this size, going through all members is the quickest way to anything. Above it, a
-/// population that is ranked again and again keeps an index.
+/// population that is ranked or searched again and again keeps an index.
 const SMALL: usize = 256;
-/// The rankings after which building that index has paid for itself.
-const RANKINGS_BEFORE_INDEX: u32 = 16;
-/// Up to this many members are removed one by one, and more in a single pass.
-const FEW_VICTIMS: usize = 32;
+/// The passes over all members after which building an index has paid for itself.
+const PASSES_BEFORE_INDEX: u32 = 16;
+/// One member is removed in about the time that a pass takes for this many.
+const REMOVAL_COST: usize = 32;
 
 /// One evaluation. Its cell and metrics are with the [`Search`](super::Search) that paid for it.
 #[derive(Debug, Clone, Copy)]
@@ -99,16 +101,45 @@ impl Index {
     }
 }
 
+/// Finds the members of a population that is out of evaluation order. Each has a ticket, and the
+/// tickets ascend.
+#[derive(Debug, Clone, Default)]
+struct Locator {
+    tickets: Roster<usize>,
+    /// Each member's index, with its ticket.
+    holders: BTreeSet<(u32, usize)>,
+}
+
+impl Locator {
+    fn add(&mut self, individual: Individual) {
+        let ticket = self.tickets.last().map_or(0, |last| last + 1);
+        self.tickets.push(ticket);
+        self.holders.insert((individual.index, ticket));
+    }
+
+    fn remove(&mut self, individual: Individual, position: usize) {
+        self.tickets
+            .remove(position)
+            .map(|ticket| self.holders.remove(&(individual.index, ticket)));
+    }
+
+    fn position(&self, index: u32, nth: usize) -> Option<usize> {
+        let (_, ticket) = self.holders.range((index, 0)..=(index, usize::MAX)).nth(nth)?;
+        Some(self.tickets.partition_point(|other| other < ticket))
+    }
+}
+
 /// A list of individuals. One evaluation may stand in it several times.
 #[derive(Debug, Clone, Default)]
 pub struct Population {
-    members: VecDeque<Individual>,
+    members: Roster<Individual>,
     /// Whether the members may be out of evaluation order.
     shuffled: bool,
     /// Whether the members may differ in fidelity.
     mixed: bool,
-    rankings: u32,
+    passes: Cell<u32>,
     indices: Vec<Index>,
+    locator: OnceCell<Box<Locator>>,
 }
 
 impl Population {
@@ -119,95 +150,90 @@ impl Population {
 
     /// Whether there are none.
     pub fn is_empty(&self) -> bool {
-        self.members.is_empty()
+        self.len() == 0
     }
 
     /// The member at a position.
     pub fn get(&self, position: usize) -> Option<Individual> {
-        self.members.get(position).copied()
+        self.members.get(position)
     }
 
     /// The members, in the order in which they were added.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Individual> + Clone {
-        self.members.iter().copied()
+        (0..self.len()).map(|position| self.member(position))
+    }
+
+    fn member(&self, position: usize) -> Individual {
+        self.get(position).expect("the position is below the length")
     }
 
     /// Adds a member at the end.
     pub fn add(&mut self, individual: Individual) {
-        if let Some(last) = self.members.back() {
+        if let Some(last) = self.members.last() {
             self.shuffled |= last.index > individual.index;
             self.mixed |= last.level != individual.level;
         }
         self.indices.iter_mut().for_each(|index| index.insert(individual));
-        self.members.push_back(individual);
+        self.locator.get_mut().into_iter().for_each(|locator| locator.add(individual));
+        self.members.push(individual);
     }
 
     /// Whether this evaluation is a member.
     pub fn has(&self, individual: Individual) -> bool {
-        self.position(individual).is_some()
+        self.position(individual.index, 0).is_some()
     }
 
-    fn position(&self, individual: Individual) -> Option<usize> {
-        let is_it = |member: &Individual| member.index == individual.index;
-        if self.shuffled || self.members.front().is_some_and(is_it) {
-            self.members.iter().position(is_it)
+    /// Counts a pass over the members, and tells whether they have been so many that an index pays.
+    fn is_busy(&self) -> bool {
+        self.len() > SMALL
+            && self.passes.replace(self.passes.get().saturating_add(1)) >= PASSES_BEFORE_INDEX
+    }
+
+    /// Where an evaluation stands after it has stood `nth` times.
+    fn position(&self, index: u32, nth: usize) -> Option<usize> {
+        let is_at = |&position: &usize| self.get(position).is_some_and(|it| it.index == index);
+        if nth == 0 && is_at(&0) {
+            Some(0)
+        } else if !self.shuffled {
+            Some(self.members.partition_point(|member| member.index < index) + nth).filter(is_at)
+        } else if self.is_busy() {
+            let build = || {
+                let mut locator = Box::<Locator>::default();
+                self.members.iter().for_each(|member| locator.add(member));
+                locator
+            };
+            self.locator.get_or_init(build).position(index, nth)
         } else {
-            self.members.binary_search_by_key(&individual.index, |member| member.index).ok()
+            (0..self.len()).filter(is_at).nth(nth)
+        }
+    }
+
+    fn remove_at(&mut self, position: usize) {
+        if let Some(removed) = self.members.remove(position) {
+            self.indices.iter_mut().for_each(|index| index.remove(removed));
+            self.locator.get_mut().into_iter().for_each(|it| it.remove(removed, position));
         }
     }
 
     /// Removes this evaluation once, leaving other evaluations of its cell. False if it is no member.
     pub fn remove(&mut self, individual: Individual) -> bool {
-        let Some(removed) =
-            self.position(individual).and_then(|position| self.members.remove(position))
-        else {
-            return false;
-        };
-        self.indices.iter_mut().for_each(|index| index.remove(removed));
-        true
+        self.position(individual.index, 0).map(|position| self.remove_at(position)).is_some()
     }
 
     /// Removes each of these evaluations once. False, with nothing removed, if one is no member.
     pub fn remove_all(&mut self, victims: &[Individual]) -> bool {
-        let mut doomed: Vec<(u32, bool)> =
-            victims.iter().map(|victim| (victim.index, false)).collect();
+        let mut doomed = Vec::from_iter(victims.iter().map(|victim| victim.index));
         doomed.sort_unstable();
-        let mut positions = Vec::with_capacity(victims.len());
-        if self.shuffled {
-            for (position, member) in self.members.iter().enumerate() {
-                // Those already found sort before their twins that are not.
-                let slot = doomed.partition_point(|&(index, found)| {
-                    index < member.index || index == member.index && found
-                });
-                if doomed.get(slot).is_some_and(|victim| victim.0 == member.index) {
-                    doomed[slot].1 = true;
-                    positions.push(position);
-                }
-            }
+        let twins = doomed.chunk_by(u32::eq).flat_map(|twins| twins.iter().enumerate());
+        let positions = twins.map(|(nth, &index)| self.position(index, nth));
+        let Some(mut positions) = positions.collect::<Option<Vec<_>>>() else { return false };
+        positions.sort_unstable();
+        if positions.len() <= REMOVAL_COST.max(self.len() / REMOVAL_COST) {
+            positions.into_iter().rev().for_each(|position| self.remove_at(position));
         } else {
-            for &(index, _) in &doomed {
-                let first = self.members.partition_point(|member| member.index < index);
-                let position = first.max(positions.last().map_or(0, |last| last + 1));
-                positions.extend(
-                    self.members
-                        .get(position)
-                        .filter(|member| member.index == index)
-                        .map(|_| position),
-                );
-            }
-        }
-        if positions.len() != victims.len() {
-            return false;
-        }
-        for index in &mut self.indices {
-            positions.iter().for_each(|&position| index.remove(self.members[position]));
-        }
-        if positions.len() <= FEW_VICTIMS {
-            positions.iter().rev().for_each(|&position| _ = self.members.remove(position));
-        } else {
-            let (mut positions, mut position) = (positions.into_iter().peekable(), 0..);
-            self.members
-                .retain(|_| positions.next_if_eq(&position.next().unwrap_or_default()).is_none());
+            let mut positions = positions.into_iter().peekable();
+            let kept = (0..self.len()).filter(|at| positions.next_if_eq(at).is_none());
+            *self = kept.map(|position| self.member(position)).collect();
         }
         true
     }
@@ -215,7 +241,7 @@ impl Population {
     /// Fails if the members' results come from different fidelities, and so cannot be ranked.
     pub fn check_one_fidelity(&mut self) -> Result<()> {
         self.mixed =
-            self.mixed && self.members.iter().any(|member| member.level != self.members[0].level);
+            self.mixed && self.members.iter().any(|member| member.level != self.member(0).level);
         if self.mixed {
             return Err(error!("these individuals were trained for different lengths, so their results cannot be compared")
                 .hint("keep one fidelity, as in `pop.filter(|x| x.epochs == 108 && !x.halfway)`, or rank on purpose with `top(n, |x| x.fitness)`"));
@@ -226,16 +252,14 @@ impl Population {
     /// The first member in an order.
     pub fn first(&mut self, order: Order) -> Result<Option<Individual>> {
         Ok(match order {
-            Order::Oldest if !self.shuffled => self.members.front().copied(),
-            Order::Newest if !self.shuffled => self.members.back().copied(),
+            Order::Oldest if !self.shuffled => self.get(0),
+            Order::Newest if !self.shuffled => self.members.last(),
             _ => match self.index(order)? {
                 Some(index) => index.members.values().next().map(|entry| entry.0),
                 None => {
                     // The least of plain integers is found without a branch to mispredict.
-                    let ranks = self
-                        .iter()
-                        .zip(0..)
-                        .map(|(member, position)| order.rank(&member) << 32 | position);
+                    let members = self.members.iter().enumerate();
+                    let ranks = members.map(|(at, member)| order.rank(&member) << 32 | at as Rank);
                     ranks.min().and_then(|least| self.get(least as u32 as usize))
                 }
             },
@@ -246,9 +270,7 @@ impl Population {
     pub fn leading(&mut self, order: Order, count: usize) -> Result<Self> {
         Ok(match order {
             Order::Oldest if !self.shuffled => self.iter().take(count).collect(),
-            Order::Newest if !self.shuffled => {
-                self.members.iter().rev().take(count).copied().collect()
-            }
+            Order::Newest if !self.shuffled => self.members.iter().rev().take(count).collect(),
             _ => match self.index(order)? {
                 Some(index) => {
                     let members = index
@@ -275,13 +297,7 @@ impl Population {
         if matches!(order, Order::Best | Order::Worst) {
             self.check_one_fidelity()?;
         }
-        if self.len() <= SMALL {
-            return Ok(None);
-        }
-        self.rankings = self.rankings.saturating_add(1);
-        if self.rankings > RANKINGS_BEFORE_INDEX
-            && self.indices.iter().all(|index| index.order != order)
-        {
+        if self.is_busy() && self.indices.iter().all(|index| index.order != order) {
             let mut index = Index { order, members: BTreeMap::new() };
             self.iter().for_each(|member| index.insert(member));
             self.indices.push(index);
@@ -297,14 +313,11 @@ impl Population {
             let mut positions: [u8; SMALL] = std::array::from_fn(|position| position as u8);
             let drawn = (0..count).map(|slot| {
                 positions.swap(slot, random.random_range(slot as u32..size as u32) as usize);
-                self.members[positions[slot].into()]
+                self.member(positions[slot].into())
             });
             drawn.collect()
         } else {
-            rand::seq::index::sample(random, size, count)
-                .iter()
-                .map(|at| self.members[at])
-                .collect()
+            rand::seq::index::sample(random, size, count).iter().map(|at| self.member(at)).collect()
         };
         Self { members: members.into(), shuffled: true, mixed: self.mixed, ..Self::default() }
     }
@@ -374,6 +387,7 @@ mod tests {
                     list.push(step);
                 }
                 prop_assert_eq!(&indices(population.iter()), &list);
+                prop_assert_eq!(population.has(individual(step - 250)), list.contains(&(step - 250)));
             }
         }
     }

@@ -37,14 +37,15 @@ pub struct Results {
 }
 
 impl Results {
-    /// The answer with the highest fitness that a search saw, and its seed. Picking by the table's
-    /// means would be a free search.
+    /// The answer with the highest fitness that a search saw at the highest fidelity, and its seed.
+    /// Picking by the table's means would be a free search.
     pub fn fittest(&self) -> Option<(u64, &Answer)> {
         let trials = self.trials.iter().rev();
         let fitness = |answer: &Answer| answer.fitness.unwrap_or(f64::NEG_INFINITY);
-        trials
-            .filter_map(|trial| Some((trial.seed, trial.best.as_ref()?)))
-            .max_by(|a, b| fitness(a.1).total_cmp(&fitness(b.1)))
+        let level = |answer: &Answer| answer.fidelity.map(Fidelity::rank);
+        trials.filter_map(|trial| Some((trial.seed, trial.best.as_ref()?))).max_by(
+            |(_, a), (_, b)| level(a).cmp(&level(b)).then(fitness(a).total_cmp(&fitness(b))),
+        )
     }
 }
 
@@ -196,7 +197,7 @@ impl Search {
         if let Some(caveat) = self.benchmark.table().and_then(|table| table.halfway_caveat())
             && self.records.iter().any(is_halfway)
         {
-            self.note(caveat);
+            self.log.notes.push(caveat);
         }
         Ok(Trial {
             seed: self.seed,

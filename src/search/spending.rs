@@ -5,6 +5,9 @@ use crate::Result;
 use crate::evaluator::{Job, Outcome};
 use crate::space::{Cell, mix};
 
+/// Where a program's files are large, those of this many of the fittest evaluations are kept.
+const KEPT_FILES: usize = 30;
+
 impl Search {
     /// The number of evaluations that have their result.
     pub fn evals(&self) -> usize {
@@ -124,6 +127,11 @@ impl Search {
         let seen = self.see(&candidate.cell);
         seen.times += uncounted;
         let previous = std::mem::replace(&mut seen.latest, index as u32);
+        if let Some(before) = self.records.get(previous as usize)
+            && usize::from(before.level) != level
+        {
+            self.followed.insert((candidate.cell.id().unwrap_or_default(), before.level), previous);
+        }
         self.records.push(Record {
             candidate,
             outcome,
@@ -156,15 +164,27 @@ impl Search {
         let beats =
             |leader: Individual| (individual.level(), fitness) > (leader.level(), leader.fitness());
         let leads = !individual.failed() && self.leader.is_none_or(beats);
-        let beaten = if leads { self.leader.replace(individual) } else { Some(individual) };
-        let recommended =
-            self.recommended.as_ref().and_then(|answer| answer.1).map(Individual::index);
-        if let Some(beaten) = beaten.filter(|beaten| Some(beaten.index()) != recommended) {
-            self.evaluator.release(self.records[beaten.index()].outcome);
+        if leads {
+            self.leader = Some(individual);
+        }
+        if self.benchmark.program().is_some() && self.objectives.is_empty() {
+            self.rank_files(individual);
         }
         if self.settings.trace {
             self.log_evaluation(individual, leads && self.recommended.is_none());
         }
         individual
+    }
+
+    /// Lets a program's files go once their evaluation is too far behind to become the answer.
+    fn rank_files(&mut self, individual: Individual) {
+        let standing = |one: &Individual| (!one.failed(), one.level(), one.fitness());
+        let place = self.keepers.partition_point(|other| standing(other) >= standing(&individual));
+        self.keepers.insert(place, individual);
+        let answer = self.answer().and_then(|answer| answer.1).map(Individual::index);
+        let surplus = KEPT_FILES.min(self.keepers.len())..;
+        for beaten in self.keepers.extract_if(surplus, |one| Some(one.index()) != answer) {
+            self.evaluator.release(self.records[beaten.index()].outcome);
+        }
     }
 }

@@ -41,12 +41,14 @@ impl Groups {
     }
 
     pub fn split_by(&self, column: &GeneColumn) -> Self {
-        let mut known = HashMap::default();
-        let of_row =
-            Vec::from_iter(self.of_row.iter().zip(&column.codes).map(|(&group, &code)| {
-                let next = known.len() as u32;
-                *known.entry((group, code)).or_insert(next)
-            }));
+        let (mut known, mut last) = (HashMap::default(), None);
+        let group = |(&group, &code): (&u32, &u32)| {
+            // The runs of a cell mostly stand together.
+            let (key, next) = (u64::from(group) << 32 | u64::from(code), known.len() as u32);
+            let found = last.filter(|&(before, _)| before == key);
+            last.insert(found.unwrap_or_else(|| (key, *known.entry(key).or_insert(next)))).1
+        };
+        let of_row = Vec::from_iter(self.of_row.iter().zip(&column.codes).map(group));
         Self { of_row, count: known.len() }
     }
 }

@@ -102,6 +102,15 @@ impl Evaluator for Lookup {
         self.look_up(job).map(Some)
     }
 
+    fn is_noisy(&self) -> bool {
+        let (table, full) = (&self.table, self.table.levels.len() - 1);
+        self.noise == Noise::Repeat
+            && match table.levels[full].runs {
+                Runs::Each(count) => count > 1,
+                Runs::Starts(_) => table.entries().any(|entry| table.repeats(entry, full) > 1),
+            }
+    }
+
     fn metrics(&self) -> &[String] {
         self.table.metrics()
     }

@@ -38,7 +38,7 @@ pub struct Program {
     pub settings: Settings,
     /// What to tell a user who does not have the program.
     pub how_to_install: Option<&'static str>,
-    /// Whether the files of all evaluations but the best are removed, logs aside.
+    /// Whether the files of all evaluations but the best few are removed, logs aside.
     pub keep_best_only: bool,
 }
 

@@ -9,8 +9,8 @@ use super::Primitive;
 use crate::script::Fallible;
 use crate::script::call::{Arg, Batch, Call, Options};
 use crate::script::properties::{from_genes, gene_index, with_gene};
-use crate::script::values::{RAN_OUT, Unseen, array, to_dynamic, to_value};
-use crate::search::{Candidate, Ending};
+use crate::script::values::{RAN_OUT, Unseen, array, in_kind, to_dynamic, to_value};
+use crate::search::{Candidate, Ending, Search};
 use crate::space::{Cell, Genome, Kind, Mutation, Sampler, Space, Value, nasbench101};
 
 /// The steps that making a cell counts for.
@@ -186,18 +186,20 @@ fn draw(
         bail!("no valid cell meets these constraints");
     }
     drop(is_unseen);
-    if cells.len() < wanted {
-        search.note(format!(
-            "`{}` was asked for {wanted} cells, and only {} were there",
-            call.primitive.name(),
-            cells.len()
-        ));
-    }
+    note_shortfall(call, &mut search, wanted, cells.len());
     let mut cells = cells.into_iter().map(Candidate::from);
     Ok(match count {
         Some(_) => array(cells),
         None => cells.next().map(Dynamic::from).unwrap_or_default(),
     })
+}
+
+/// Tells the user if a primitive found fewer cells than it was asked for.
+pub fn note_shortfall(call: &Call, search: &mut Search, wanted: usize, found: usize) {
+    if (1..wanted).contains(&found) {
+        let name = call.primitive.name();
+        search.note(format!("`{name}` was asked for {wanted} cells, and only {found} were there"));
+    }
 }
 
 fn cell(call: &Call) -> Fallible {
@@ -254,10 +256,7 @@ fn from_matrix(matrix: Arg, ops: Arg) -> Fallible<Genome> {
 fn mutation(options: &Options) -> Fallible<Mutation> {
     match ["edits", "rate", "method"].map(|name| options.get(name)) {
         [None, None, None] => Ok(Mutation::Edits(1)),
-        [Some(edits), None, None] => match edits.count()? {
-            count @ 1..=MAX_EDITS => Ok(Mutation::Edits(count)),
-            _ => Err(edits.expected(&format!("a count from 1 to {MAX_EDITS}"))),
-        },
+        [Some(edits), None, None] => edits.count_within(1, MAX_EDITS).map(Mutation::Edits),
         [None, Some(rate), None] if rate.probability()? == 0.0 => {
             Err(error!("at a `rate` of 0 no gene would change")
                 .hint("`1 / n` is 0 for a whole number `n`: write `1.0 / n`")
@@ -292,6 +291,8 @@ fn mutate(call: &Call) -> Fallible {
                     .inspect(|child| _ = made.insert(child.cell.id()))
             });
             let children: Vec<Candidate> = children.collect();
+            drop(is_unseen);
+            note_shortfall(call, &mut search, parents.len(), children.len());
             (parents.is_empty() || !children.is_empty()).then(|| array(children))
         }
     };
@@ -353,10 +354,7 @@ fn is_valid(call: &Call) -> Fallible {
     let cells = call.arg(0).cells()?;
     let search = call.host.search()?;
     let valid = |candidate: Candidate| search.benchmark().domain().contains(&candidate.cell);
-    Ok(match cells {
-        Batch::One(cell) => valid(cell).into(),
-        Batch::Many(cells) => array(cells.into_iter().map(valid)),
-    })
+    Ok(in_kind(cells.is_one(), cells.into_vec().into_iter().map(|cell| valid(cell).into())))
 }
 
 fn genes(call: &Call) -> Fallible {

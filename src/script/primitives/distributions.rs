@@ -6,10 +6,10 @@ use foldhash::HashSet;
 use rhai::Dynamic;
 
 use super::Primitive;
-use super::cells::CELL_STEPS;
+use super::cells::{CELL_STEPS, note_shortfall};
 use crate::script::Fallible;
 use crate::script::call::{Arg, Batch, Call};
-use crate::script::values::array;
+use crate::script::values::{array, in_kind};
 use crate::search::{Candidate, Ending};
 use crate::space::{Cell, Density, Distribution, Genome, Marginals};
 
@@ -85,10 +85,7 @@ fn log_density(call: &Call) -> Fallible {
     call.afford(count.saturating_mul(density.size()) / 32)?;
     let search = call.host.search()?;
     let at = |x: Candidate| density.log_at(search.benchmark().domain().space(), x.cell.genome());
-    Ok(match cells {
-        Batch::One(cell) => at(cell).into(),
-        Batch::Many(cells) => array(cells.into_iter().map(at)),
-    })
+    Ok(in_kind(cells.is_one(), cells.into_vec().into_iter().map(|cell| at(cell).into())))
 }
 
 fn model(arg: Arg) -> Fallible<Rc<dyn Distribution>> {
@@ -119,6 +116,8 @@ fn sample_from(call: &Call) -> Fallible {
         Some(Candidate::from(cell))
     });
     let mut cells = Vec::from_iter(cells);
+    drop(is_unseen);
+    note_shortfall(call, &mut search, wanted, cells.len());
     match count {
         Some(count) if count == 0 || !cells.is_empty() => Ok(array(cells)),
         _ => cells.pop().map(Dynamic::from).ok_or_else(|| call.stop(Ending::Exhausted)),

@@ -71,6 +71,13 @@ pub const PRIMITIVES: &[Primitive] = &[
         call: rungs,
     },
     Primitive {
+        signatures: &["is_noisy()"],
+        doc: "Whether evaluating a cell again can give another result: true for real training, and for a table \
+              with several runs of a cell, unless the run has `--noise mean`.",
+        example: "let c = sample();\ncheck(is_noisy() || evaluate(c).fitness == evaluate(c).fitness);",
+        call: |call| Ok(call.host.search()?.is_noisy().into()),
+    },
+    Primitive {
         signatures: &["done()"],
         doc: "Whether the budget is spent.",
         example: "while !done() { evaluate(sample()); }\ncheck(history().len() == 1000);",

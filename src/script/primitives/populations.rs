@@ -129,10 +129,10 @@ fn contains(call: &Call) -> Fallible {
     }
     let pop = call.arg(0).handle()?;
     let members = pop.members();
-    let found = search
-        .evaluations_of(&cell)
-        .inspect(|_| call.host.charge(1))
-        .any(|known| members.has(known));
+    // The cell's evaluations are gone through or else, where they are the more, the members.
+    let mut known = search.evaluations_of(&cell).inspect(|_| call.host.charge(1));
+    let found = known.by_ref().take(members.len()).any(|known| members.has(known))
+        || known.next().is_some() && members.iter().any(|one| search.candidate(one).cell == cell);
     Ok(found.into())
 }
 

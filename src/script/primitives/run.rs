@@ -129,7 +129,7 @@ fn defaults(call: &Call) -> Fallible {
 fn generation(call: &Call) -> Fallible {
     let pop = call.arg(0).population()?;
     call.host.charge(pop.members().len().max(256));
-    Ok((call.host.search()?.generation(&pop.members()) as i64).into())
+    Ok((call.recorder()?.generation(&pop.members()) as i64).into())
 }
 
 fn record(call: &Call) -> Fallible {
@@ -141,7 +141,7 @@ fn record(call: &Call) -> Fallible {
         .or_else(|_| call.arg(1).value.as_float())
         .or_else(|_| call.arg(1).number())?;
     call.host.charge(16);
-    call.host.search()?.record(&call.arg(0).text()?, value)?;
+    call.recorder()?.record(&call.arg(0).text()?, value)?;
     Ok(Dynamic::UNIT)
 }
 
