@@ -3,15 +3,17 @@
 import "std/clusters" as clusters;
 import "std/cluster_plots" as plots;
 
-let size = param("batch", 1000);
+let size = param("batch", 1000);         // cells to cluster
 let keep = param("keep", 5);             // clusters to optimise
-let calls = param("calls", 40);          // in each, of which the first
-let explore = param("random", 30);       // are random
+let calls = param("calls", 40);          // cells to try in each
+let explore = param("random", 30);       // the first of those calls, which are random
 let tolerance = param("tolerance", 0.9); // an edge is fixed if more than this share has it
-let bound = #{ acquisition: "ucb", kappa: param("kappa", 2.0) };
-let methods = #{ kmeans: #{ k: param("k", 50) }, dbscan: #{ eps: param("eps", 1.0) }, optics: #{} };
-let method = param("method", "kmeans", methods.keys());
-let metric = param("metric", "validation", ["validation", "test"]);
+let bound = #{ acquisition: "ucb", kappa: param("kappa", 2.0) }; // how much doubt counts
+let k = param("k", 50);                  // clusters, for k-means
+let eps = param("eps", 1.0);             // a neighbour's greatest distance, for DBSCAN
+let methods = #{ kmeans: #{ k: k }, dbscan: #{ eps: eps }, optics: #{} };
+let method = param("method", "kmeans", methods.keys());             // how to cluster
+let metric = param("metric", "validation", ["validation", "test"]); // what is maximised
 defaults(#{ on: "nasbench101-surrogate", evals: size + keep * calls });
 check(keep >= 1, "keep must be at least 1");
 check(genes().len() == 26 && genes()[-1].name == "op5",

@@ -16,6 +16,7 @@
 #[macro_use]
 mod error;
 
+mod decay;
 pub mod evaluator;
 pub mod export;
 pub mod files;

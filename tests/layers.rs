@@ -11,7 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["search"],
     &["evaluator", "model"],
     &["space"],
-    &["files"],
+    &["files", "decay"],
     &["error"],
 ];
 

@@ -58,7 +58,7 @@ fn every_encoding_serves_every_space_with_one_length() {
 fn encodings_read_the_network_and_not_how_it_is_written() {
     let same = |a: &str, b: &str| {
         format!(
-            "for k in {KINDS} {{ check(encode(cell(\"{a}\"), k) == encode(cell(\"{b}\"), k), k); }}"
+            "for k in {KINDS} + [\"size\"] {{ check(encode(cell(\"{a}\"), k) == encode(cell(\"{b}\"), k), k); }}"
         )
     };
     let renumbered = same(
@@ -325,6 +325,33 @@ fn the_model_based_scripts_beat_random_search() {
     let sandbox = Sandbox::new();
     let bowl = Options { evals: Some(30), trials: 5, ..grid(&sandbox, 40) };
     assert_eq!(mean_regret("recommended", bowl), 0.0);
+}
+
+#[test]
+fn recommended_races_its_best_cells_only_under_noise() {
+    let options =
+        |noise| Options { trials: 10, noise, evals: Some(100), ..on("nasbench201/imagenet16") };
+    let unique = |noise| {
+        execute(Script::open("recommended").unwrap(), options(noise)).unwrap().0.trials[0].unique
+    };
+    assert_eq!([unique(Noise::Mean), unique(Noise::Repeat)], [100, 80]);
+    let [raced, lucky] =
+        ["recommended", "largest_first"].map(|it| mean_regret(it, options(Noise::Repeat)));
+    assert!(raced < lucky, "{raced} against {lucky}");
+    run_with("check(!is_noisy());", grid(&Sandbox::new(), 4));
+}
+
+#[test]
+fn recommended_outlasts_failures_and_uses_every_worker() {
+    let sandbox = Sandbox::new();
+    sandbox.problem(&format!("case $input in *gelu*) exit 1;; esac\n{REPORT}"));
+    let trial =
+        &sandbox.json("run recommended --on p/problem.toml --workers 4 --evals 120")["trials"][0];
+    assert!(
+        trial["evals"] == 120
+            && trial["failed"].as_u64() > Some(0)
+            && trial["best"]["fitness"].is_f64()
+    );
 }
 
 #[test]

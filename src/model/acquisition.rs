@@ -2,6 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use nalgebra::{Cholesky, DMatrix, DVector};
 use rand::RngExt;
@@ -19,6 +20,12 @@ const SHORTLIST: usize = 256;
 /// Candidates this near the top are tied, so that rounding never decides between them.
 const TIE: f64 = 1e-9;
 
+/// The expected improvement at an SD of 1, from the best score down in this many steps to an SD.
+/// It bounds that of most points, which spares working it out.
+const STEPS: f64 = 32.0;
+static CEILINGS: LazyLock<[f64; 256]> =
+    LazyLock::new(|| std::array::from_fn(|step| ln_improvement(-(step as f64) / STEPS, 1.0).exp()));
+
 /// What makes a point worth evaluating. Scores are standardised, and higher is better.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Acquisition {
@@ -33,17 +40,35 @@ pub enum Acquisition {
 }
 
 impl Acquisition {
-    /// A number that rises with each point's worth.
-    fn worths(self, mean: &[f64], variance: &[f64], best: f64) -> Vec<f64> {
+    /// A number that rises with each point's worth. It may be negative infinity for a point that
+    /// trails one of the `rivals`.
+    fn worths(
+        self,
+        (mean, variance): (&[f64], &[f64]),
+        best: f64,
+        rivals: impl Fn(usize) -> bool,
+    ) -> Vec<f64> {
         let points = mean.iter().zip(variance).map(|(&mean, variance)| (mean, variance.sqrt()));
         let gain = |mean: f64, sd: f64, margin: f64| (mean - best - margin) / sd.max(1e-12);
         match self {
-            Self::Expected(margin) => points
-                .map(|(mean, sd)| ln_improvement(gain(mean, sd, margin), sd.max(1e-12)))
-                .collect(),
+            Self::Expected(margin) => {
+                let (ceilings, mut bar) = (&*CEILINGS, 0.0);
+                let worth = |(at, (mean, sd)): (usize, (f64, f64))| {
+                    let (z, sd) = (gain(mean, sd, margin), sd.max(1e-12));
+                    if z < 0.0 && sd * ceilings[usize::from((-z * STEPS) as u8)] < bar {
+                        return f64::NEG_INFINITY;
+                    }
+                    let worth = ln_improvement(z, sd);
+                    if rivals(at) {
+                        bar = f64::max(bar, (worth - 2.0 * TIE).exp());
+                    }
+                    worth
+                };
+                points.enumerate().map(worth).collect()
+            }
             Self::Probable(margin) => points.map(|(mean, sd)| gain(mean, sd, margin)).collect(),
             Self::Bound(kappa) => points.map(|(mean, sd)| mean + kappa * sd).collect(),
-            Self::Thompson => Self::Bound(3.0).worths(mean, variance, best),
+            Self::Thompson => points.map(|(mean, sd)| mean + 3.0 * sd).collect(),
         }
     }
 }
@@ -88,14 +113,13 @@ impl Request<'_> {
     /// The positions of the chosen candidates, in the order of choosing: fewer if they run out.
     pub fn choose(self, model: &dyn Model, random: &mut Random) -> Result<Vec<usize>> {
         let (belief, best) = (model.belief(self.points)?, model.data().1.best());
-        let worths = self.acquisition.worths(&belief.mean, &belief.variance, best);
         let is_joint = self.acquisition == Acquisition::Thompson || !self.pending.is_empty();
-        if self.count == 1 && !is_joint {
-            return Ok(Vec::from_iter(highest(
-                &worths,
-                |at| (self.allowed)(&self.points[at]),
-                random,
-            )));
+        let is_single = self.count == 1 && !is_joint;
+        let allowed = |at: usize| (self.allowed)(&self.points[at]);
+        let rivals = |at| is_single && allowed(at);
+        let worths = self.acquisition.worths((&belief.mean, &belief.variance), best, rivals);
+        if is_single {
+            return Ok(Vec::from_iter(highest(&worths, allowed, random)));
         }
         let listed = self.shortlist(&belief, &worths, random);
         if listed.is_empty() {
@@ -179,7 +203,7 @@ impl Joint {
 
     fn worths(&self, mean: &[f64], best: f64, random: &mut Random) -> Vec<f64> {
         if self.acquisition != Acquisition::Thompson {
-            return self.acquisition.worths(mean, &self.variance, best);
+            return self.acquisition.worths((mean, &self.variance), best, |_| false);
         }
         let draws = DVector::from_fn(self.variance.len(), |_, _| random.sample(StandardNormal));
         mean.iter().zip(&(&self.matrix * draws)).map(|(mean, deviation)| mean + deviation).collect()

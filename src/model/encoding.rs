@@ -25,7 +25,7 @@ pub enum Encoding {
     Counts,
     /// The Weisfeiler-Lehman labels of two rounds, hashed. Plain genes form a chain.
     Wl,
-    /// The parameter count in millions, where that is a free fact.
+    /// The parameters that can affect the output, in millions, where `params` is a free fact.
     Size,
 }
 
@@ -160,7 +160,7 @@ impl Encoder {
             {
                 encode(&wiring, &mut features);
             } else if encoding == Encoding::Size {
-                features.add(0, space.fact(genome, "params").number().unwrap_or_default() / 1e6);
+                features.add(0, space.working_params(genome) / 1e6);
             } else {
                 space.express(genome, &mut codes);
                 self.add_genes(&codes, encoding, &slots, &mut features);
@@ -224,13 +224,4 @@ impl Encoder {
             }
         }
     }
-}
-
-/// A row for each of these cells of `space`.
-pub fn encode<'a>(
-    space: &dyn Space,
-    cells: impl IntoIterator<Item = &'a Cell>,
-    encoding: Encoding,
-) -> Result<Features> {
-    Encoder::new(space).encode(space, cells, encoding)
 }

@@ -1,10 +1,11 @@
 //! Covariance functions: sums of terms, each over its own view of the points.
 
+use multiversion::multiversion;
 use nalgebra::DMatrix;
-use wide::f64x8;
 
 use super::pool::{Metric, Pool};
 use super::{Encoding, Features};
+use crate::decay::decay;
 
 /// How a term falls off. Below, `r` is a distance over the term's length.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -72,8 +73,7 @@ impl Term {
     pub(super) fn apply(&self, values: &mut [f64]) {
         let (variance, inverse) = (self.variance, 1.0 / self.length);
         // Rounding can leave a distance just below zero.
-        let root =
-            |squared: f64x8, factor: f64| squared.fast_max(f64x8::ZERO).sqrt() * (factor * inverse);
+        let root = |squared: f64, factor: f64| squared.max(0.0).sqrt() * (factor * inverse);
         match self.shape {
             Shape::Linear => each(values, |dot| dot * (variance * inverse * inverse)),
             Shape::Rbf => each(values, |d| decay(d * (0.5 * inverse * inverse)) * variance),
@@ -91,19 +91,11 @@ impl Term {
     }
 }
 
-/// `exp(-x)`, cut off before products of it become subnormal, and slow.
-#[inline(always)]
-fn decay(x: f64x8) -> f64x8 {
-    (-x.fast_min(f64x8::splat(150.0))).exp()
-}
-
-#[inline(always)]
-fn each(values: &mut [f64], function: impl Fn(f64x8) -> f64x8) {
-    let (chunks, rest) = values.as_chunks_mut();
-    chunks.iter_mut().for_each(|chunk| *chunk = function(f64x8::from_array(*chunk)).to_array());
-    let mut last = [0.0; 8];
-    last[..rest.len()].copy_from_slice(rest);
-    rest.copy_from_slice(&function(f64x8::from_array(last)).to_array()[..rest.len()]);
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn each<F: Fn(f64) -> f64>(values: &mut [f64], function: F) {
+    for value in values {
+        *value = function(*value);
+    }
 }
 
 /// A covariance function, in the units of standardised targets.

@@ -21,7 +21,7 @@ mod tuning;
 pub use acquisition::{Acquisition, MAX_BATCH, Request};
 pub use candidates::candidates;
 pub use context::Context;
-pub use encoding::{Encoder, Encoding, encode};
+pub use encoding::{Encoder, Encoding};
 pub use features::{Entry, Features};
 pub use gp::{Fitter, Gp};
 pub use kernel::{Kernel, Shape, Term, View};

@@ -36,7 +36,7 @@ impl Projection {
     ) {
         let (height, old, len) = (self.pool.distinct, self.len, whitened.len());
         if len * height > self.columns.capacity() {
-            self.columns.reserve_exact((len * 3 / 2).max(32) * height - self.columns.len());
+            self.columns.reserve_exact((len * 3 / 2).max(128) * height - self.columns.len());
         }
         self.columns.resize(len * height, 0.0);
         kernel.fill(&self.pool, rows, old, &mut self.columns[old * height..]);

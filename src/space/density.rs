@@ -6,6 +6,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::{Distribution, Gene, Genome, Kind, Random, Space};
+use crate::decay::decay;
 
 /// Keeps a gene on which all genomes agree from being fixed for good.
 const LEAST_BANDWIDTH: f64 = 0.03;
@@ -15,7 +16,7 @@ const LEAST_BANDWIDTH: f64 = 0.03;
 /// A choice is kept or, with the bandwidth as its probability, drawn afresh. A range has a normal
 /// kernel on its own scale from 0 to 1, folded back at the ends.
 pub struct Density {
-    /// The genomes, each gene as [`coordinate`] has it.
+    /// For each gene, its [`coordinate`] in each genome.
     centres: Vec<Vec<f64>>,
     bandwidths: Vec<f64>,
 }
@@ -25,11 +26,6 @@ fn coordinate(gene: &Gene, code: f64) -> f64 {
         Kind::Choice { .. } => code,
         Kind::Range(range) => range.share(code),
     }
-}
-
-fn point(space: &dyn Space, genome: &Genome) -> Vec<f64> {
-    let genes = space.genes().iter().enumerate();
-    genes.map(|(index, gene)| coordinate(gene, space.get(genome, index))).collect()
 }
 
 /// Half the mean squared distance between two of the values. Unlike choices are 1 apart.
@@ -51,31 +47,33 @@ fn variance(gene: &Gene, values: &[f64]) -> f64 {
 impl Density {
     /// Takes the bandwidths from Scott's rule. `None` without genomes.
     pub fn fit(space: &dyn Space, genomes: &[&Genome]) -> Option<Self> {
-        let centres = Vec::from_iter(genomes.iter().map(|genome| point(space, genome)));
-        let genes = centres.first()?.len();
-        let factor = 1.06 * libm::pow(centres.len() as f64, -1.0 / (genes + 4) as f64);
-        let bandwidths = space.genes().iter().enumerate().map(|(index, gene)| {
-            let values = Vec::from_iter(centres.iter().map(|centre| centre[index]));
-            (factor * variance(gene, &values).sqrt()).max(LEAST_BANDWIDTH)
-        });
-        Some(Self { bandwidths: bandwidths.collect(), centres })
+        let column = |(index, gene)| {
+            Vec::from_iter(genomes.iter().map(|genome| coordinate(gene, space.get(genome, index))))
+        };
+        let centres = Vec::from_iter(space.genes().iter().enumerate().map(column));
+        let factor = 1.06 * libm::pow(genomes.len() as f64, -1.0 / (centres.len() + 4) as f64);
+        let width = |(gene, values): (&Gene, &Vec<f64>)| {
+            (factor * variance(gene, values).sqrt()).max(LEAST_BANDWIDTH)
+        };
+        let bandwidths = space.genes().iter().zip(&centres).map(width).collect();
+        (!genomes.is_empty()).then_some(Self { centres, bandwidths })
     }
 
     /// The numbers that it holds, all of which [`Density::log_at`] goes through.
     pub fn size(&self) -> usize {
-        self.centres.len() * self.bandwidths.len()
+        self.centres.len() * self.centres[0].len()
     }
 
     /// The natural logarithm of the density.
     pub fn log_at(&self, space: &dyn Space, genome: &Genome) -> f64 {
-        let mut logs = vec![0.0; self.centres.len()];
+        let mut logs = vec![0.0; self.centres[0].len()];
         for (index, (gene, &width)) in space.genes().iter().zip(&self.bandwidths).enumerate() {
             let here = coordinate(gene, space.get(genome, index));
-            let each = logs.iter_mut().zip(self.centres.iter().map(|centre| centre[index]));
+            let each = logs.iter_mut().zip(self.centres[index].iter().copied());
             if let Kind::Choice { choices } = gene.kind() {
                 let afresh = width / choices.len() as f64;
-                let kernel = [afresh, afresh + 1.0 - width].map(libm::log);
-                each.for_each(|(log, centre)| *log += kernel[usize::from(centre == here)]);
+                let [unlike, alike] = [afresh, afresh + 1.0 - width].map(libm::log);
+                each.for_each(|(log, centre)| *log += if centre == here { alike } else { unlike });
             } else {
                 let bell = |centre: f64| libm::exp(-((here - centre) / width).powi(2) / 2.0);
                 let folded = |centre: f64| bell(centre) + bell(-centre) + bell(2.0 - centre);
@@ -84,16 +82,17 @@ impl Density {
             }
         }
         let peak = logs.iter().copied().fold(f64::MIN, f64::max);
-        let total: f64 = logs.iter().map(|log| libm::exp(log - peak)).sum();
-        peak + libm::log(total / logs.len() as f64)
+        logs.iter_mut().for_each(|log| *log = decay(peak - *log));
+        peak + libm::log(logs.iter().sum::<f64>() / logs.len() as f64)
     }
 }
 
 impl Distribution for Density {
     fn draw(&self, space: &dyn Space, random: &mut Random) -> Genome {
-        let centre = &self.centres[random.random_range(0..self.centres.len())];
+        let at = random.random_range(0..self.centres[0].len());
+        let centre = self.centres.iter().map(|values| values[at]);
         let genes = space.genes().iter().zip(centre).zip(&self.bandwidths);
-        let codes = genes.map(|((gene, &centre), &width)| match gene.kind() {
+        let codes = genes.map(|((gene, centre), &width)| match gene.kind() {
             Kind::Choice { .. } if random.random_bool(width) => gene.draw(random),
             Kind::Choice { .. } => centre,
             Kind::Range(range) => {

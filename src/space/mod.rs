@@ -202,6 +202,11 @@ pub trait Space: Send + Sync {
         codes.extend((0..self.genes().len()).map(|gene| self.get(genome, gene)));
     }
 
+    /// The parameters that can affect a valid genome's output, in a space with the fact `params`.
+    fn working_params(&self, genome: &Genome) -> f64 {
+        self.fact(genome, "params").number().unwrap_or_default()
+    }
+
     /// A gene whose choices are the space's ops, if it has any.
     fn op_gene(&self) -> Option<&Gene> {
         None

@@ -35,6 +35,12 @@ impl NasBench201 {
         let genes = EDGES.map(|(from, to)| Gene::choice(format!("edge{from}_{to}"), OPS));
         Self { genes: genes.into(), classes: classes(table) }
     }
+
+    fn params(&self, ops: [usize; 6]) -> usize {
+        FIXED_PARAMS
+            + CLASS_PARAMS * self.classes
+            + ops.map(|op| OP_PARAMS[op]).iter().sum::<usize>()
+    }
 }
 
 fn ops(genome: &Genome) -> [usize; 6] {
@@ -125,10 +131,7 @@ impl Space for NasBench201 {
                 }
                 depth[NODES - 1].into()
             }
-            "params" => {
-                let in_cells: usize = ops(genome).into_iter().map(|op| OP_PARAMS[op]).sum();
-                (FIXED_PARAMS + CLASS_PARAMS * self.classes + in_cells).into()
-            }
+            "params" => self.params(ops(genome)).into(),
             _ => ops(genome).into_iter().map(|op| OPS[op]).collect(),
         }
     }
@@ -171,6 +174,10 @@ impl Space for NasBench201 {
     fn express(&self, genome: &Genome, codes: &mut Vec<f64>) {
         codes.clear();
         codes.extend(live_ops(genome).map(|op| op as f64));
+    }
+
+    fn working_params(&self, genome: &Genome) -> f64 {
+        self.params(live_ops(genome)) as f64
     }
 
     fn op_gene(&self) -> Option<&Gene> {
