@@ -31,10 +31,15 @@ def evolve(table: dict[Cell, list[float]], evals: int) -> float:
     return best
 
 
-def main() -> None:
+def read_table() -> dict[Cell, list[float]]:
+    """The validation accuracies of each NAS-Bench-201 cell on CIFAR-10."""
     source = files("hpo_benchmarks") / "datasets" / "nasbench201" / "cifar10.pkl"
     rows = pickle.loads(source.read_bytes())
-    table = {tuple(map(int, key)): row["val_acc"] for key, row in rows.items()}
+    return {tuple(map(int, key)): row["val_acc"] for key, row in rows.items()}
+
+
+def main() -> None:
+    table = read_table()
     start = time.perf_counter()
     evolve(table, int(sys.argv[1]))
     print(time.perf_counter() - start)

@@ -3,7 +3,8 @@
     python benches/speed.py [--only108 FILE] [--full FILE] [SECTION...]
 
 The files are NAS-Bench-101 in its official layout; without them their rows are left out. It needs
-Linux, to hold a process to one core, and the packages of data/requirements.txt.
+Linux, to hold a process to one core, and the packages of data/requirements.txt. NASRHAI names
+another build to time, here and in the other benchmarks.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BENCHES = Path(__file__).resolve().parent
-OURS = BENCHES.parent / "target/release/nasrhai"
+OURS = Path(os.environ.get("NASRHAI", BENCHES.parent / "target/release/nasrhai"))
 PEER = BENCHES / "peer/target/release/nasbench-peer"
 EVOLVE = "run regularized_evolution --json"
 ROUNDS = 5
@@ -30,6 +31,10 @@ class Usage:
     seconds: float
     megabytes: float
     output: str
+
+
+def build(crate: Path) -> None:
+    subprocess.run(["cargo", "build", "--quiet", "--release"], cwd=crate, check=True)
 
 
 def call(program: Path | str, line: str, one_core: bool = True) -> Usage:
@@ -84,6 +89,7 @@ def embedded(_: argparse.Namespace) -> None:
 
 def nasbench101(args: argparse.Namespace) -> None:
     if args.only108:
+        build(BENCHES / "peer")
         file = shlex.quote(str(args.only108))
         one, both, theirs = medians(
             lambda: call(OURS, f"data import --force {file}").seconds,
@@ -165,22 +171,29 @@ def time_resuming() -> None:
     print(f"after 100,000 evaluations, the next starts in {delay:.2f} s; report: {total:.2f} s")
 
 
-def main() -> None:
-    sections = {each.__name__: each for each in (embedded, nasbench101, study, workers, resume)}
-    parser = argparse.ArgumentParser(description=__doc__)
+def run_sections(
+    parser: argparse.ArgumentParser, *all_sections: Callable[[argparse.Namespace], None]
+) -> None:
+    """Builds the program, and runs the sections that the command line names in a scratch folder."""
+    sections = {section.__name__: section for section in all_sections}
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
-    for name in ("--only108", "--full"):
-        parser.add_argument(name, type=lambda path: Path(path).resolve(), metavar="FILE")
     args = parser.parse_args()
     if unknown := set(args.sections) - set(sections):
         parser.error(f"unknown sections: {unknown}")
-    for crate in (BENCHES.parent, BENCHES / "peer"):
-        subprocess.run(["cargo", "build", "--quiet", "--release"], cwd=crate, check=True)
+    if "NASRHAI" not in os.environ:
+        build(BENCHES.parent)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         os.environ["NASRHAI_DATA"] = str(Path(scratch, "cache"))
         for name in args.sections or sections:
             sections[name](args)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("--only108", "--full"):
+        parser.add_argument(name, type=lambda path: Path(path).resolve(), metavar="FILE")
+    run_sections(parser, embedded, nasbench101, study, workers, resume)
 
 
 if __name__ == "__main__":
