@@ -1,8 +1,9 @@
 // Predictor-guided evolution, after BANANAS (White et al. 2021), with trees for its neural nets.
 defaults(#{ evals: 150 });
-let parents = param("parents", 4);      // the best cells so far, whose neighbours are the candidates
-let batch = param("batch", 2);          // the candidates evaluated between two fits
-evaluate(sample(param("start", 10)));   // the random cells before the first fit
+let parents = param("parents", 4);              // the best cells, whose neighbours are the candidates
+let batch = param("batch", max(2, workers()));  // the candidates evaluated between two fits
+check(batch >= 1, "batch must be at least 1");
+evaluate(sample(param("start", 10)));           // the random cells before the first fit
 loop {
     let predictor = fit_trees(history(), #{ encoding: ["paths", "counts", "genes"] });
     let candidates = unseen(neighbors(history().best(parents)));

@@ -5,10 +5,10 @@ let share = param("good", 0.15);      // share of the results that count as good
 let draws = param("draws", 64);       // cells drawn from the model for each one trained
 let explore = param("random", 0.33);  // share of the cells that are drawn without the model
 check(draws >= 1 && share > 0 && share < 1, "draws must be at least 1, and good between 0 and 1");
-let least = genes().len() + 1;
 let ladder = rungs(eta);
+let count = ladder.len();
 let results = ladder.map(|rung| population());
-let propose = || {
+let propose = |least| { // a model needs at least so many cells
     let known = results.filter(|pop| pop.len() >= least + 2).pop(); // the highest rung with enough
     if known == () || chance(explore) { return unseen().random(); }
     let n = max(floor(share * known.len()), least);
@@ -17,14 +17,14 @@ let propose = || {
     sample_from(good, draws, #{ unseen: true }).top(1, |x| good.log_density(x) - bad.log_density(x))[0]
 };
 loop {
-    for start in 0..ladder.len() { // Hyperband's brackets
-        let n = ceiling(1.0 * ladder.len() * eta ** (ladder.len() - start - 1) / (ladder.len() - start));
-        for _i in 0..n { results[start].add(evaluate(propose.call(), ladder[start])); }
-        for rung in start..ladder.len() {
+    for start in 0..count { // Hyperband's brackets, which a small space may cut short
+        let n = unseen().random(ceiling(1.0 * count * eta ** (count - start - 1) / (count - start))).len();
+        for _i in 0..n { results[start].add(evaluate(propose.call(genes().len() + 1), ladder[start])); }
+        for rung in start..count {
             let pop = results[rung].newest(n);
             generation(pop);
             n = max(floor(n / eta), 1);
-            if rung + 1 < ladder.len() { results[rung + 1].add(evaluate(pop.best(n), ladder[rung + 1])); }
+            if rung + 1 < count { results[rung + 1].add(evaluate(pop.best(n), ladder[rung + 1])); }
         }
     }
 }

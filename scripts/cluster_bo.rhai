@@ -15,7 +15,7 @@ let methods = #{ kmeans: #{ k: k }, dbscan: #{ eps: eps }, optics: #{} };
 let method = param("method", "kmeans", methods.keys());             // how to cluster
 let metric = param("metric", "validation", ["validation", "test"]); // what is maximised
 defaults(#{ on: "nasbench101-surrogate", evals: size + keep * calls });
-check(keep >= 1, "keep must be at least 1");
+check(keep >= 1 && tolerance >= 0 && tolerance <= 1, "keep must be at least 1, and tolerance from 0 to 1");
 check(genes().len() == 26 && genes()[-1].name == "op5",
     "cluster_bo needs the adjacency matrices of NAS-Bench-101: try --on nasbench101-surrogate");
 if metric == "test" { fitness("test"); }

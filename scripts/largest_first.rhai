@@ -1,2 +1,4 @@
 // A baseline that is hard to beat: the cells with the most parameters first, ties in random order.
-evaluate(shuffled(unseen()).top(unseen().len(), "params"));
+let cells = shuffled(unseen());
+try { cells[0].params; } catch { throw "largest_first needs a space whose cells have `params` before training"; }
+evaluate(cells.top(cells.len(), "params"));

@@ -1,6 +1,6 @@
 // MAP-Elites (Mouret and Clune 2015): keeps the best cell of every niche, and breeds from them all.
 let across = param("across", features()[0]); // a property that sets niches apart: time, if there is one
-let up = param("up", features()[1]);         // another: depth, or else the first gene
+let up = param("up", features()[min(1, features().len() - 1)]); // another: depth, or else a gene
 let start = param("start", 100);             // random cells to begin with
 let size = param("size", 20);                // evaluations that the report counts as a generation
 check(size >= 1, "size must be at least 1");

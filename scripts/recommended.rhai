@@ -2,16 +2,17 @@
 defaults(#{ evals: 150 });
 let bound = #{ acquisition: "ucb", kappa: param("kappa", 3.0) }; // how much doubt counts beside promise
 let race = param("race", 0.2); // under noise, the share of the budget for evaluating the best again
+check(race >= 0 && race < 1, "race must be from 0 up to 1");
 let batch = min(workers(), 1000);
-let found = population();
+let found = population(); // the results that did not fail
 let races = race > 0 && is_noisy();
-let racing = || races && found.len() >= 25 && (progress() >= 1 - race || unseen().is_empty());
+let racing = || races && found.len() > 1 && (unseen().is_empty() || found.len() >= 25 && progress() >= 1 - race);
 loop {
     while !racing.call() {
         let cells = if found.len() < 3 {
             unseen().random(batch)
-        } else if found.len() < 300 {
-            fit_gp(found).suggest(unseen(), batch, bound)
+        } else if history().len() < 300 {
+            fit_gp(history()).suggest(unseen(), batch, bound)
         } else { // a fit grows costly, and evolution takes over
             mutate(found.best(20).weighted(|x| 1, batch), #{ unseen: true })
         };

@@ -228,3 +228,12 @@ fn each_trains_on_range_genes_and_survives_failures() {
         );
     }
 }
+
+#[test]
+fn bohb_finishes_the_bracket_in_which_a_small_space_runs_out() {
+    let sandbox = Sandbox::new();
+    let row = |(a, epochs)| format!("{a},{epochs},0.{a}{epochs}\n");
+    let rows = String::from_iter((1..9).flat_map(|a| [1, 3, 9].map(|it| (a, it))).map(row));
+    sandbox.write("t.csv", format!("a,epochs,validation\n{rows}"));
+    assert_eq!(sandbox.json("run bohb --on t.csv")["trials"][0]["best"]["fidelity"]["epochs"], 9);
+}

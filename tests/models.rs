@@ -271,6 +271,24 @@ fn failed_individuals_are_left_out() {
 }
 
 #[test]
+fn suggestions_leave_a_region_that_always_fails() {
+    let sandbox = Sandbox::new();
+    sandbox.problem(&format!("case $input in *gelu*) exit 1;; esac\n{REPORT}"));
+    for script in ["recommended", "gp_bo"] {
+        let line = format!("run {script} --on p/problem.toml --evals 60 --out {script}-out");
+        // Half of the space fails.
+        assert!(sandbox.json(&line)["trials"][0]["failed"].as_u64().unwrap() < 15, "{script}");
+    }
+}
+
+#[test]
+fn a_kernel_is_tuned_anew_when_the_latest_points_contradict_it() {
+    run("let xs = []; for i in 0..63 { xs.push(i); }
+        let p = fit_gp(xs, xs.map(|x| if x < 60 { 0.1 * x } else { 20.0 })).predict(60);
+        check(p.sd > 0.1, `${p}`);");
+}
+
+#[test]
 fn mistakes_with_models_are_named() {
     let gp = "let gp = fit_gp(evaluate(sample(5)));";
     for (script, words) in [
@@ -338,6 +356,9 @@ fn recommended_races_its_best_cells_only_under_noise() {
     let [raced, lucky] =
         ["recommended", "largest_first"].map(|it| mean_regret(it, options(Noise::Repeat)));
     assert!(raced < lucky, "{raced} against {lucky}");
+    let sandbox = Sandbox::new();
+    let table = sandbox.write("t.csv", "a,validation\n1,0.9\n1,0.1\n2,0.7\n2,0.7\n3,0.2\n3,0.3");
+    assert_eq!(mean_regret("recommended", Options { trials: 10, ..on(table) }), 0.0);
     run_with("check(!is_noisy());", grid(&Sandbox::new(), 4));
 }
 

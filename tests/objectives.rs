@@ -105,3 +105,13 @@ fn objectives_that_make_no_sense_are_refused() {
     sandbox.write("s.rhai", "objectives([\"validation\", \"-params\"]); evaluate(sample(9));");
     sandbox.refuses("compare nsga2 s.rhai --measure hypervolume", &["objectives differ"]);
 }
+
+#[test]
+fn a_metric_that_the_problem_minimises_is_never_maximised() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "a,loss,time\n1,0.5,1\n2,0.2,2\n3,0.9,3");
+    sandbox.write("t.toml", "table = 't.csv'\nminimize = 'loss'\ngenes = ['a']");
+    sandbox.refuses("run nsga2 --on t.toml --objectives loss,-time", &["minimises", "`-loss`"]);
+    let front = &sandbox.json("run nsga2 --on t.toml")["trials"][0]["front"];
+    assert!(front["objectives"][0] == "-loss" && front["cells"].as_array().unwrap().len() == 2);
+}

@@ -129,7 +129,7 @@ fn every_shipped_script_that_needs_no_particular_space_runs_on_a_csv() {
     let table = sandbox.write("t.csv", grid());
     // These need several fidelities, and `tests/family.rs` gives them some.
     // And a table of genes has no sizes before training.
-    let fits = |text: &str| !text.contains("rungs(") && !text.contains("len(), \"params\")");
+    let fits = |text: &str| !text.contains("rungs(") && !text.contains("cells have `params`");
     for (name, _) in
         Script::shipped().filter(|(name, text)| !name.starts_with("pong") && fits(text))
     {

@@ -30,6 +30,8 @@ fn every_example_runs_and_uses_its_primitive() {
     assert!(examples >= Primitive::all().count());
     assert!(run_examples(include_str!("../docs/authoring.md")) > 0);
     assert!(run_examples(include_str!("../docs/python.md")) > 0);
+    assert!(run_examples(include_str!("../docs/models.md")) > 0);
+    assert!(run_examples(include_str!("../docs/clusters.md")) > 0);
     fails("check(1 > 2, \"so an example can fail\");", &["so an example can fail"]);
 }
 

@@ -291,3 +291,15 @@ fn the_contracts_policies_run_as_written_on_a_command() {
         );
     }
 }
+
+#[test]
+fn workers_that_a_script_cannot_use_are_noted() {
+    let sandbox = Sandbox::new();
+    sandbox.problem(REPORT);
+    let notes = |script| {
+        let line = format!("run {script} --on p/problem.toml --workers 3 --evals 14");
+        sandbox.json(&line)["trials"][0]["notes"].to_string()
+    };
+    assert_mentions(&notes("local_search"), &["one of the 3 workers"]);
+    assert_eq!(notes("gp_bo"), "[]");
+}

@@ -6,12 +6,13 @@ use nasrhai::{Error, Result, Script, closest};
 use super::terminal::{columns, write_out};
 
 /// The pages of the manual that a script's author needs at hand.
-const GUIDES: [(&str, &str); 5] = [
+const GUIDES: [(&str, &str); 6] = [
     ("authoring", include_str!("../../docs/authoring.md")),
     ("scripts", include_str!("../../docs/scripts.md")),
     ("python", include_str!("../../docs/python.md")),
     ("benchmarks", include_str!("../../docs/benchmarks.md")),
     ("training", include_str!("../../docs/training.md")),
+    ("limits", include_str!("../../docs/limits.md")),
 ];
 
 /// Explain a primitive, topic, property, library function or shipped script, or list them all

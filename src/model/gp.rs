@@ -22,8 +22,10 @@ pub const MAX_KEPT: usize = 20_000_000;
 const MIN_KEPT: usize = 32;
 /// Any other posterior is worked out for about this many candidates times observations at a time.
 const CHUNK: usize = 400_000;
+/// A kernel is tuned anew if a later point lies this many SDs from its prediction.
+const SURPRISE: f64 = 5.0;
 /// The fits that a later one may go on from.
-const KEPT_FITS: usize = 3;
+const KEPT_FITS: usize = 4;
 /// The least noise, as a share of the prior variance, so that one point may stand twice.
 const JITTER: f64 = 1e-11;
 
@@ -66,22 +68,42 @@ impl Fitter {
     pub fn fit(&mut self, context: &Rc<Context>, data: Data, recipe: &Recipe) -> Result<Gp> {
         data.check_size(MAX_POINTS)?;
         let reads_data = recipe.reads_data(data.points[0].cell().is_some());
-        let basis = &data.results[..if reads_data { basis_len(data.results.len()) } else { 0 }];
+        let (len, targets) = (data.results.len(), Targets::new(&data.results, recipe.warp));
+        let mut whitened_by = |basis: usize| -> Result<_> {
+            let fit = self.grown(context, &data.points, &data.results[..basis], recipe)?;
+            let whitened = fit.borrow().factor.whiten(&targets.scores);
+            Ok((fit, whitened))
+        };
+        let basis = if reads_data { basis_len(len) } else { 0 };
+        let (mut fit, mut whitened) = whitened_by(basis)?;
+        // A point's whitened score is how many SDs it lies from what those before it predicted.
+        if reads_data && recipe.tune && whitened[basis..].iter().any(|it| it.abs() > SURPRISE) {
+            (fit, whitened) = whitened_by(len)?;
+        }
+        Ok(Gp { context: context.clone(), fit, data, targets, whitened })
+    }
+
+    /// A fit that has these points, and whose kernel is chosen by the results in `basis`.
+    fn grown(
+        &mut self,
+        context: &Context,
+        points: &[Point],
+        basis: &[f64],
+        recipe: &Recipe,
+    ) -> Result<Rc<RefCell<Fit>>> {
         let begins_alike = |fit: &Rc<RefCell<Fit>>| {
             let fit = fit.borrow();
-            let mut pairs = fit.points.iter().zip(&data.points);
+            let mut pairs = fit.points.iter().zip(points);
             fit.recipe == *recipe && fit.basis == basis && pairs.all(|(old, new)| old == new)
         };
         let fit = match self.0.iter().position(begins_alike) {
             Some(at) => self.0.remove(at),
-            None => Rc::new(RefCell::new(Fit::new(context, &data.points, basis, recipe)?)),
+            None => Rc::new(RefCell::new(Fit::new(context, points, basis, recipe)?)),
         };
-        fit.borrow_mut().extend(context, &data.points)?;
+        fit.borrow_mut().extend(context, points)?;
         self.0.truncate(KEPT_FITS - 1);
         self.0.insert(0, fit.clone());
-        let targets = Targets::new(&data.results, recipe.warp);
-        let whitened = fit.borrow().factor.whiten(&targets.scores);
-        Ok(Gp { context: context.clone(), fit, data, targets, whitened })
+        Ok(fit)
     }
 }
 

@@ -19,6 +19,8 @@ use crate::{Error, Result};
 pub const MAX_POINTS: usize = 100_000;
 /// The most observations times columns that differ among them.
 const MAX_VALUES: usize = 20_000_000;
+/// The most observations times trees. Each makes about two nodes.
+const MAX_LEAVES: usize = 2_000_000;
 /// The points that are predicted at a time.
 const CHUNK: usize = 1_024;
 
@@ -60,6 +62,10 @@ impl Trees {
         random: &mut Random,
     ) -> Result<Self> {
         data.check_size(MAX_POINTS)?;
+        if forest.trees * data.points.len() > MAX_LEAVES {
+            let (trees, count) = (forest.trees, data.points.len());
+            bail!("{trees} trees times {count} points are past the limit of {MAX_LEAVES}");
+        }
         let views = match data.points[0].vector() {
             Some(vector) => vec![View::Scaled(vec![1.0; vector.len()])],
             None => forest.encodings.iter().copied().map(View::Encoded).collect(),

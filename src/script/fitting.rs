@@ -40,15 +40,30 @@ pub enum Regression {
 #[derive(Clone)]
 pub struct Fitted {
     pub regression: Regression,
+    /// Where some trainings failed, a second fit in which they count as the worst result. Suggestions
+    /// come from that, or what always fails would stay unknown, and so be tried for ever.
+    pub wary: Option<Regression>,
     pub form: Form,
 }
 
-impl Fitted {
-    pub fn model(&self) -> &dyn Model {
-        match &self.regression {
-            Regression::Gp(gp) => &**gp,
-            Regression::Trees(trees) => &**trees,
+impl Regression {
+    fn model(&self) -> &dyn Model {
+        match self {
+            Self::Gp(gp) => &**gp,
+            Self::Trees(trees) => &**trees,
         }
+    }
+}
+
+impl Fitted {
+    /// The model of the results.
+    pub fn model(&self) -> &dyn Model {
+        self.regression.model()
+    }
+
+    /// The model that suggestions come from.
+    pub fn adviser(&self) -> &dyn Model {
+        self.wary.as_ref().unwrap_or(&self.regression).model()
     }
 }
 
@@ -118,7 +133,8 @@ impl Form {
 
 /// The arguments of `fit_gp` and `fit_trees`.
 pub struct Fitting<'a> {
-    pub data: Data,
+    /// The result of a failed individual is NaN here.
+    data: Data,
     pub form: Form,
     pub warp: Warp,
     pub options: Options<'a>,
@@ -158,6 +174,23 @@ impl<'a> Fitting<'a> {
         Ok(Self { data, form, warp, options })
     }
 
+    /// Fits a model to the data: twice, if some of it failed.
+    pub fn fit(self, fit: impl Fn(Data) -> Fallible<Regression>) -> Fallible {
+        let Self { mut data, form, warp, .. } = self;
+        let pairs = data.points.iter().cloned().zip(data.results.iter().copied());
+        let fitted = if data.results.iter().any(|result| result.is_nan()) {
+            let (points, results) = pairs.filter(|pair| !pair.1.is_nan()).unzip();
+            let regression = fit(Data { points, results })?;
+            let worse = if warp.minimize { f64::max } else { f64::min };
+            let worst = data.results.iter().copied().fold(f64::NAN, worse);
+            data.results.iter_mut().filter(|it| it.is_nan()).for_each(|failed| *failed = worst);
+            Fitted { regression, wary: Some(fit(data)?), form }
+        } else {
+            Fitted { regression: fit(data)?, wary: None, form }
+        };
+        Ok(Dynamic::from(fitted))
+    }
+
     /// The Gaussian process that the options ask for.
     pub fn recipe(&self) -> Fallible<Recipe> {
         let options = &self.options;
@@ -190,7 +223,7 @@ fn pairs(points: Vec<Point>, results: Arg) -> Fallible<Data> {
     if points.len() != results.len() {
         bail!("there are {} points, but {} results", points.len(), results.len());
     }
-    Ok(known(points, results))
+    Ok(Data { points, results })
 }
 
 /// The members' cells, and what `key` gives for them.
@@ -199,13 +232,7 @@ fn outcomes(pop: Arg, key: &Key) -> Fallible<Data> {
     let copy = population(pop.individuals()?.into_vec());
     let pop = pop.item(&copy);
     check_comparable(pop, key)?;
-    Ok(known(Form::Cells.points(pop)?.into_vec(), pop.numbers(key)?))
-}
-
-/// Leaves out the failed individuals, which have NaN.
-fn known(points: Vec<Point>, results: Vec<f64>) -> Data {
-    let (points, results) = points.into_iter().zip(results).filter(|pair| !pair.1.is_nan()).unzip();
-    Data { points, results }
+    Ok(Data { points: Form::Cells.points(pop)?.into_vec(), results: pop.numbers(key)? })
 }
 
 /// A hyper-parameter, which is `least` or more.

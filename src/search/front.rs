@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::pareto::{MAX_OBJECTIVES, front, hypervolume};
 use super::{Individual, Property, Search, Trial};
 use crate::Result;
-use crate::evaluator::Benchmark;
+use crate::evaluator::{Benchmark, Objective};
 use crate::space::{Cell, Value};
 
 /// How far the reference point lies beyond the true front's worst, as a share of its extent.
@@ -86,9 +86,21 @@ impl Search {
     }
 
     /// Has the result list the front of these objectives.
-    pub fn set_objectives(&mut self, objectives: Vec<String>) -> Result<()> {
+    pub fn set_objectives(&mut self, mut objectives: Vec<String>) -> Result<()> {
         if !(2..=MAX_OBJECTIVES).contains(&objectives.len()) {
             bail!("there must be from 2 to {MAX_OBJECTIVES} objectives, not {}", objectives.len());
+        }
+        if let Objective { metric, maximize: false } = self.benchmark.objective() {
+            if objectives.contains(metric) {
+                return Err(error!(
+                    "objectives are maximised, but the problem minimises `{metric}`"
+                )
+                .hint(format!("write `-{metric}`")));
+            }
+            // So that a script written for a table runs on such a problem.
+            let stands_in =
+                |name: &&mut String| *name == "validation" && self.benchmark.metric(name).is_none();
+            objectives.iter_mut().filter(stands_in).for_each(|name| *name = format!("-{metric}"));
         }
         let mut names = HashSet::default();
         for (name, _) in objectives.iter().map(|objective| split(objective)) {

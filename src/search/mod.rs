@@ -110,6 +110,8 @@ pub struct Search {
     records: Vec<Record>,
     /// The cell and the fidelity for each ticket that has no result yet.
     pending: HashMap<u32, (Candidate, usize)>,
+    /// Whether two evaluations have ever been pending at once.
+    has_overlapped: bool,
     /// In a replay, the conditions that held while fewer than so many evaluations were submitted.
     earlier: Vec<(usize, Conditions)>,
     seen: HashMap<u64, Seen>,
@@ -147,6 +149,7 @@ impl Search {
             evaluator,
             earlier,
             pending: HashMap::default(),
+            has_overlapped: false,
             time_metric: benchmark.metric("time"),
             benchmark,
             settings,

@@ -192,6 +192,15 @@ impl Search {
         )?;
         self.complete_trace();
         self.log.notes.extend(self.benchmark.table().iter().flat_map(|table| table.notes()));
+        let workers = self.settings.conditions.workers;
+        if self.benchmark.program().is_some()
+            && workers.min(self.evals()) > 1
+            && !self.has_overlapped
+        {
+            self.note(format!(
+                "the script evaluates one cell at a time, so it used one of the {workers} workers"
+            ));
+        }
         let is_halfway =
             |record: &Record| self.benchmark.fidelities()[usize::from(record.level)].halfway;
         if let Some(caveat) = self.benchmark.table().and_then(|table| table.halfway_caveat())

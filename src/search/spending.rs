@@ -85,6 +85,7 @@ impl Search {
         let ticket = self.evaluator.submit(self.job(&candidate.cell, level)?)?;
         self.see(&candidate.cell).times += 1;
         self.pending.insert(ticket, (candidate, level));
+        self.has_overlapped |= self.pending() > 1;
         Ok(ticket)
     }
 

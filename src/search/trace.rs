@@ -287,8 +287,11 @@ impl Search {
     }
 
     /// Tells the user that the script got something other than what it asked for.
+    /// Of notes that differ only in their numbers, the first stands for all.
     pub fn note(&mut self, note: String) {
-        if self.log.notes.len() < MAX_NOTES && !self.log.notes.contains(&note) {
+        let words = |note: &str| note.replace(|letter: char| letter.is_ascii_digit(), "");
+        let is_new = || self.log.notes.iter().all(|known| words(known) != words(&note));
+        if self.log.notes.len() < MAX_NOTES && is_new() {
             self.log.notes.push(note);
         }
     }

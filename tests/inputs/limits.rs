@@ -60,6 +60,31 @@ fn of_a_script() {
 }
 
 #[test]
+fn of_a_model() {
+    let sandbox = Sandbox::new();
+    let start = "fn numbers(n) { let all = []; for i in 0..n { all.push(i); } all }
+        fn rows(n, width) { numbers(n).map(|i| { let row = []; row.pad(width, i); row }) }
+        let pop = evaluate(sample(5));";
+    for (call, limit) in [
+        ("fit_gp(numbers(5001), numbers(5001))", "5000"),
+        ("fit_trees(numbers(100001), numbers(100001))", "100000"),
+        ("fit_trees(rows(201, 100000), numbers(201))", "20000000"),
+        ("fit_trees(numbers(2001), numbers(2001), #{ trees: 1000 })", "2000000"),
+        ("fit_gp(rows(1, 100001), [1])", "100000"),
+        ("fit_gp(pop, #{ kernel: numbers(17).map(|i| \"rbf\") })", "16"),
+        ("fit_trees(pop, #{ trees: 1001 })", "1000"),
+        ("fit_gp(pop).suggest(unseen(), 1001)", "1000"),
+        ("fit_gp(pop).suggest(unseen(), #{ pool: 1000001 })", "1000000"),
+        ("cluster(numbers(100001), #{ k: 2 })", "100000"),
+        ("cluster(numbers(5001), #{ method: \"optics\" })", "5000"),
+        ("cluster(numbers(100000), #{ k: 2001 })", "2000000000"),
+    ] {
+        sandbox.write("s.rhai", format!("{start}{call};"));
+        refuses(&sandbox, "run s.rhai", limit);
+    }
+}
+
+#[test]
 fn of_the_command_line() {
     let sandbox = Sandbox::new();
     refuses(&sandbox, "run random_search --evals 100000001", "100000000");

@@ -17,6 +17,8 @@ use crate::space::Cell;
 /// The most trees in an ensemble, and the most cells in a drawn pool.
 const MAX_TREES: usize = 1_000;
 const MAX_POOL: usize = 1_000_000;
+/// The most genes in all the cells of such a pool.
+const MAX_POOL_GENES: usize = 30_000_000;
 
 pub const PRIMITIVES: &[Primitive] = &[
     Primitive {
@@ -35,7 +37,7 @@ pub const PRIMITIVES: &[Primitive] = &[
             "fit_gp(xs, ys, options)",
         ],
         doc: "A Gaussian process of a population's fitness, or of the results `ys` at `xs`, which are cells, numbers \
-              or arrays of numbers. Failed individuals are left out. Refitting to data that has only grown \
+              or arrays of numbers. Failed individuals are left out, but `suggest` steers clear of their like. Refitting to data that has only grown \
               costs one update.\n\n\
               Options: `kernel` is `\"rbf\"`, `\"matern\"`, `\"hamming\"`, `\"wl\"`, \
               [another](models.md#kernels), or a sum such as `\"wl + rbf\"`. `encoding`, `length`, `variance`, \
@@ -115,16 +117,17 @@ fn encode(call: &Call) -> Fallible {
 fn fit_gp(call: &Call) -> Fallible {
     let known = ["kernel", "encoding", "length", "variance", "constant", "noise", "tune"];
     let fitting = Fitting::read(call, &known)?;
-    let (recipe, context, count) =
-        (fitting.recipe()?, call.host.models()?, fitting.data.points.len());
-    call.host.charge(count * count / 8);
-    let gp = call.host.state.borrow_mut().fitter.fit(&context, fitting.data, &recipe)?;
-    Ok(Dynamic::from(Fitted { regression: Regression::Gp(gp.into()), form: fitting.form }))
+    let (recipe, context) = (fitting.recipe()?, call.host.models()?);
+    fitting.fit(|data| {
+        call.host.charge(data.points.len().pow(2) / 8);
+        let gp = call.host.state.borrow_mut().fitter.fit(&context, data, &recipe)?;
+        Ok(Regression::Gp(gp.into()))
+    })
 }
 
 fn fit_trees(call: &Call) -> Fallible {
-    let Fitting { data, form, warp, options } =
-        Fitting::read(call, &["trees", "leaf", "encoding"])?;
+    let fitting = Fitting::read(call, &["trees", "leaf", "encoding"])?;
+    let Fitting { form, warp, ref options, .. } = fitting;
     let encodings = match options.get("encoding") {
         None => vec![Encoding::Genes, Encoding::Counts],
         Some(_) if form != Form::Cells => {
@@ -141,10 +144,12 @@ fn fit_trees(call: &Call) -> Fallible {
     };
     let trees = options.get("trees").map_or(Ok(20), |trees| trees.count_within(2, MAX_TREES))?;
     let leaf = options.get("leaf").map_or(Ok(1), |leaf| leaf.count_within(1, MAX_POOL))?;
-    call.host.charge(trees * data.points.len() * 16);
     let (context, forest) = (call.host.models()?, Forest { trees, leaf, encodings, warp });
-    let trees = Trees::fit(&context, data, &forest, call.host.search()?.random())?;
-    Ok(Dynamic::from(Fitted { regression: Regression::Trees(trees.into()), form }))
+    fitting.fit(|data| {
+        call.host.charge(trees * data.points.len() * 16);
+        let trees = Trees::fit(&context, data, &forest, call.host.search()?.random())?;
+        Ok(Regression::Trees(trees.into()))
+    })
 }
 
 fn fitted(arg: Arg) -> Fallible<Fitted> {
@@ -212,7 +217,9 @@ fn suggest(call: &Call) -> Fallible {
     let options =
         call.options(2 + usize::from(count.is_some()), &["acquisition", "kappa", "xi", "pool"])?;
     let acquisition = acquisition(&options, fitted.model().data().1.minimizes())?;
-    let pool = options.get("pool").map(|pool| pool.count_within(1, MAX_POOL)).transpose()?;
+    let genes = call.host.search()?.benchmark().domain().space().genes().len();
+    let most = MAX_POOL.min(MAX_POOL_GENES / genes);
+    let pool = options.get("pool").map(|pool| pool.count_within(1, most)).transpose()?;
     let ran_out =
         from.value.tag() == RAN_OUT && from.value.as_array_ref().is_ok_and(|it| it.is_empty());
     let is_open = (ran_out || from.value.is::<Unseen>()) && fitted.form == Form::Cells;
@@ -232,14 +239,14 @@ fn suggest(call: &Call) -> Fallible {
     let pending = pending.into_iter().map(Point::Cell).collect();
     let (_, random, is_unseen) = search.breeding();
     let points = match is_open {
-        true => model::candidates(&context, fitted.model(), (pool, wanted), &is_unseen, random),
+        true => model::candidates(&context, fitted.adviser(), (pool, wanted), &is_unseen, random),
         false => listed.into(),
     };
     charge(call, &fitted, points.len());
     let allowed = |point: &Point| !is_open || point.cell().is_some_and(&is_unseen);
     let request =
         Request { points: &points, allowed: &allowed, pending, acquisition, count: wanted };
-    let chosen = request.choose(fitted.model(), random)?;
+    let chosen = request.choose(fitted.adviser(), random)?;
     drop(is_unseen);
     if chosen.is_empty() && wanted > 0 {
         if is_open || fitted.form == Form::Cells && search.unseen_count() == Some(0) {
