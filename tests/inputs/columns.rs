@@ -191,3 +191,16 @@ fn a_toml_file_from_windows_is_read_or_its_fault_is_named() {
         sandbox.refuses("data stats p.toml", &["with `/`"]);
     }
 }
+
+#[test]
+fn cells_are_told_apart_by_any_one_of_many_genes() {
+    let sandbox = Sandbox::new();
+    let line = |field: &dyn Fn(usize) -> String| String::from_iter((0..150).map(field));
+    let row = |one| line(&|gene| format!("{},", u8::from(gene == one))) + "0.5\n";
+    let header = line(&|gene| format!("g{gene},")) + "validation\n";
+    sandbox.write(
+        "t.csv",
+        String::from_iter([header].into_iter().chain((0..=150).chain(0..=150).map(row))),
+    );
+    assert_eq!(sandbox.json("run random_search --on t.csv")["trials"][0]["unique"], 151);
+}

@@ -21,35 +21,48 @@ pub struct GeneColumn {
     texts: HashMap<String, u32>,
 }
 
-/// The rows that agree in some columns.
+/// The rows that agree in some settled columns.
 pub struct Groups {
-    /// Each row's group. They are numbered as they first appear.
+    /// Each row's group. They are numbered in the order of their codes, the first column's first.
     pub of_row: Vec<u32>,
+    /// The first row of each group.
+    pub first_rows: Vec<u32>,
     pub count: usize,
 }
 
 impl Groups {
     pub fn by<'a>(columns: impl IntoIterator<Item = &'a GeneColumn>, rows: usize) -> Self {
-        let all = Self { of_row: vec![0; rows], count: 1 };
-        columns.into_iter().fold(all, |groups, column| groups.split_by(column))
+        Self { of_row: vec![0; rows], first_rows: vec![0], count: 1 }.split_by(columns)
     }
 
-    /// The first row of each group.
-    pub fn first_rows(&self) -> impl Iterator<Item = usize> {
-        let mut rows = self.of_row.iter().enumerate();
-        (0..self.count as u32).filter_map(move |group| Some(rows.find(|row| *row.1 == group)?.0))
-    }
-
-    pub fn split_by(&self, column: &GeneColumn) -> Self {
-        let (mut known, mut last) = (HashMap::default(), None);
-        let group = |(&group, &code): (&u32, &u32)| {
-            // The runs of a cell mostly stand together.
-            let (key, next) = (u64::from(group) << 32 | u64::from(code), known.len() as u32);
-            let found = last.filter(|&(before, _)| before == key);
-            last.insert(found.unwrap_or_else(|| (key, *known.entry(key).or_insert(next)))).1
+    /// Each row's key has its codes as digits, and becomes its group's number before it overflows.
+    pub fn split_by<'a>(&self, columns: impl IntoIterator<Item = &'a GeneColumn>) -> Self {
+        let start = |groups: &Self| {
+            (Vec::from_iter(groups.of_row.iter().map(|&it| u64::from(it))), groups.count as u64)
         };
-        let of_row = Vec::from_iter(self.of_row.iter().zip(&column.codes).map(group));
-        Self { of_row, count: known.len() }
+        let (mut keys, mut bound) = start(self);
+        for column in columns {
+            let base = column.choices.len() as u64;
+            if bound.checked_mul(base).is_none() {
+                (keys, bound) = start(&Self::of_keys(keys));
+            }
+            keys.iter_mut()
+                .zip(&column.codes)
+                .for_each(|(key, &it)| *key = *key * base + u64::from(it));
+            bound *= base;
+        }
+        Self::of_keys(keys)
+    }
+
+    fn of_keys(keys: Vec<u64>) -> Self {
+        let mut order = Vec::from_iter(keys.into_iter().zip(0u32..));
+        order.sort_unstable();
+        let (mut of_row, mut first_rows) = (vec![0; order.len()], Vec::new());
+        for (group, rows) in (0..).zip(order.chunk_by(|a, b| a.0 == b.0)) {
+            rows.iter().for_each(|&(_, row)| of_row[row as usize] = group);
+            first_rows.push(rows[0].1);
+        }
+        Self { of_row, count: first_rows.len(), first_rows }
     }
 }
 
@@ -160,13 +173,10 @@ impl GeneColumn {
 /// The space of the rows' cells, and each row's identity in it.
 pub fn space(name: &str, columns: Vec<GeneColumn>, rows: usize) -> Result<(GeneSpace, Vec<u64>)> {
     let groups = Groups::by(&columns, rows);
-    let codes = |row: usize| Vec::from_iter(columns.iter().map(|column| column.codes[row]));
-    let mut cells = Vec::from_iter(groups.first_rows().map(codes).zip(0..));
-    cells.sort_unstable();
-    let mut ids = vec![0; cells.len()];
-    (0..).zip(&cells).for_each(|(id, cell)| ids[cell.1] = id);
+    let code = |column: &GeneColumn, row: u32| f64::from(column.codes[row as usize]);
+    let codes = |&row: &u32| columns.iter().map(|column| code(column, row)).collect();
+    let cells = groups.first_rows.iter().map(codes).collect();
     let genes = columns.into_iter().map(|column| Gene::choice(column.name, column.choices));
-    let cells = cells.into_iter().map(|cell| cell.0.into_iter().map(f64::from).collect());
-    let space = GeneSpace::new(name, genes.collect())?.limited_to(cells.collect());
-    Ok((space, groups.of_row.iter().map(|&group| ids[group as usize]).collect()))
+    let space = GeneSpace::new(name, genes.collect())?.limited_to(cells);
+    Ok((space, groups.of_row.into_iter().map(u64::from).collect()))
 }

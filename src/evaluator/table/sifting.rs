@@ -46,7 +46,7 @@ pub fn genes(
         {
             continue;
         }
-        let (split, grid) = (cells.split_by(&column), combinations(&Vec::from_iter(&genes)));
+        let (split, grid) = (cells.split_by([&column]), combinations(&Vec::from_iter(&genes)));
         if is_most(split.count, grid.saturating_mul(values)) {
             cells = split;
             genes.push(column);
@@ -111,7 +111,7 @@ fn unlike_genes(
 /// columns split into equally many `cells` each, as they would if they told its runs apart.
 fn is_planned(columns: &[&GeneColumn], cells: &Groups, has_repeats: bool) -> bool {
     let groups = Groups::by(columns.iter().copied(), cells.of_row.len());
-    let of_cell = Vec::from_iter(cells.first_rows().map(|row| groups.of_row[row]));
+    let of_cell = Vec::from_iter(cells.first_rows.iter().map(|&row| groups.of_row[row as usize]));
     let mut sizes = tally(&of_cell, groups.count);
     sizes.sort_unstable();
     let usual = sizes[sizes.len() / 2];
