@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from speed import BENCHES, OURS
+from speed import BENCHES, OURS, build
 
 RIVALS = ("random_search", "regularized_evolution", "recommended")
 HEADINGS = "policy | evaluations | days | validation % | test % | answer's minutes | % a minute"
@@ -64,7 +64,7 @@ def main() -> None:
     parser.add_argument("--on", default="nasbench101-surrogate")
     parser.add_argument("--trials", type=int, default=30)
     args = parser.parse_args()
-    subprocess.run(["cargo", "build", "--quiet", "--release"], cwd=BENCHES.parent, check=True)
+    build(BENCHES.parent)
     shared = f"--on {args.on} --trials {args.trials}"
 
     heading("The thesis' pipeline")

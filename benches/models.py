@@ -23,6 +23,7 @@ import numpy as np
 import optuna
 import torch
 from sklearn.cluster import KMeans
+from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from threadpoolctl import threadpool_limits
@@ -30,7 +31,8 @@ from threadpoolctl import threadpool_limits
 from python_loop import read_table
 from speed import OURS, call, medians, run_sections
 
-BO = 'evaluate(sample(10)); loop { evaluate(fit_gp(history()).suggest(unseen(), #{ acquisition: "ei" })); }'  # noqa: E501
+BO = """evaluate(sample(10));
+loop { evaluate(fit_gp(history()).suggest(unseen(), #{ acquisition: "ei" })); }"""
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -80,27 +82,53 @@ def loops(_: argparse.Namespace) -> None:
     print(f"recommended on the surrogate: {large:.2f} s; cluster_bo: {thesis:.3f} s")
 
 
+def one_hot(points: int) -> tuple[str, list[np.ndarray]]:
+    """A script's start that gives `pop` and `all`, and their numbers: xs, ys and those of `all`."""
+    start = f"let all = unseen().to_array(); let pop = evaluate(sample({points}));"
+    parts = ('encode(pop, "onehot")', "pop.map(|x| x.fitness)", 'encode(all, "onehot")')
+    return start, list(map(np.array, printed(start + "".join(f"print({it});" for it in parts))))
+
+
+def report(name: str, ours: float, theirs: float) -> None:
+    print(f"{name}: {1e3 * ours:.1f} ms; scikit-learn: {1e3 * theirs:.1f} ms; {theirs / ours:.1f}x")
+
+
 def gp(_: argparse.Namespace) -> None:
     """An RBF kernel on one-hot cells, and a mean and an SD for each of the 15,625."""
+
+    def theirs(model: GaussianProcessRegressor, data: list[np.ndarray]) -> float:
+        return timed(lambda: model.fit(*data[:2]).predict(data[2], return_std=True))
+
     for points in (150, 1_000):
-        start = f"let all = unseen().to_array(); let pop = evaluate(sample({points}));"
-        listing = 'print(encode(all, "onehot")); print(encode(pop, "onehot"));'
-        new, xs, ys = map(np.array, printed(f"{start} {listing} print(pop.map(|x| x.fitness));"))
+        start, data = one_hot(points)
         for name, options, model in (
             ("fixed", "length: 2", GaussianProcessRegressor(RBF(2), alpha=0.05, optimizer=None)),
             ("tuned", "tune: true", GaussianProcessRegressor(1.0 * RBF(2) + WhiteKernel(0.05))),
         ):
             options += ', kernel: "rbf", encoding: "onehot", targets: "raw"'
-            ours, theirs = medians(
-                script(f"{start} fit_gp(pop, #{{ {options} }}).predict(all);"),
-                partial(fit_and_predict, model.set_params(normalize_y=True), xs, ys, new),
-            )
-            print(f"{points} points, {name}: {1e3 * ours:.0f} ms; ", end="")
-            print(f"scikit-learn: {1e3 * theirs:.0f} ms; {theirs / ours:.1f}x")
+            ours = script(f"{start} fit_gp(pop, #{{ {options} }}).predict(all);")
+            peer = partial(theirs, model.set_params(normalize_y=True), data)
+            report(f"GP, {points} points, {name}", *medians(ours, peer))
 
 
-def fit_and_predict(model: Any, xs: np.ndarray, ys: np.ndarray, new: np.ndarray) -> float:  # noqa: ANN401
-    return timed(lambda: model.fit(xs, ys).predict(new, return_std=True))
+def trees(_: argparse.Namespace) -> None:
+    """Twenty trees on the same cells, and a mean and an SD for a hundred cells or for all."""
+    fits = 20
+
+    def theirs(xs: np.ndarray, ys: np.ndarray, new: np.ndarray) -> float:
+        def once() -> object:
+            forest = ExtraTreesRegressor(20, max_features=10).fit(xs, ys)
+            votes = np.array([tree.predict(new) for tree in forest.estimators_])
+            return votes.mean(axis=0), votes.std(axis=0)
+
+        return timed(lambda: [once() for _ in range(fits)])
+
+    for points, asked in ((150, 100), (150, 15_625), (1_000, 15_625)):
+        start, (xs, ys, new) = one_hot(points)
+        fit = 'fit_trees(pop, #{ encoding: "onehot" }).predict(all);'
+        ours = script(f"{start} all.truncate({asked}); for i in 0..{fits} {{ {fit} }}")
+        mine, peer = medians(ours, partial(theirs, xs, ys, new[:asked].astype("float32")))
+        report(f"trees, {points} points, {asked} predictions", mine / fits, peer / fits)
 
 
 def kmeans(_: argparse.Namespace) -> None:
@@ -136,7 +164,7 @@ def main() -> None:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        run_sections(argparse.ArgumentParser(description=__doc__), loops, gp, kmeans)
+        run_sections(argparse.ArgumentParser(description=__doc__), loops, gp, trees, kmeans)
 
 
 if __name__ == "__main__":

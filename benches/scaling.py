@@ -7,7 +7,7 @@ Each row gives microseconds an evaluation, or milliseconds a command, on one cor
 
 import argparse
 import json
-import shutil
+from itertools import product
 from pathlib import Path
 
 from speed import BENCHES, OURS, call, medians, run_sections
@@ -15,13 +15,18 @@ from speed import BENCHES, OURS, call, medians, run_sections
 TABLES = ("nasbench201", "nasbench101-surrogate", "grid.csv")
 # The evaluations in a run of the usual size, where that is not 1,000.
 USUAL = {"recommended": 150, "gp_bo": 150, "bananas": 150}
-# Scripts that need several fidelities, or the cells of NAS-Bench-101.
-SURROGATE_ONLY = ("bohb", "hyperband", "successive_halving", "cluster_bo")
+# Scripts that need several fidelities, the cells of NAS-Bench-101, or free sizes.
+PARTICULAR = {
+    **dict.fromkeys(("bohb", "hyperband", "successive_halving", "cluster_bo"), TABLES[1:2]),
+    "largest_first": TABLES[:2],
+}
+SLOW = (*USUAL, "bohb", "cluster_bo", "largest_first")
 SIZES = (10, 1_000, 100_000)
 # How each script is given a population of a size.
 SIZED = {
     **dict.fromkeys(("regularized_evolution", "async_evolution", "genetic_algorithm"), "size={}"),
-    **dict.fromkeys(("eda", "nsga2", "reinforce", "islands"), "size={}"),
+    **dict.fromkeys(("eda", "nsga2", "reinforce"), "size={}"),
+    "islands": "size={} --set islands=1",
     "select_drop": "size={} --set tournament=10",
     "mu_plus_lambda": "mu={0} --set lambda={0}",
 }
@@ -52,28 +57,28 @@ def scripts(_: argparse.Namespace) -> None:
     for name in sorted(path.stem for path in (BENCHES.parent / "scripts").glob("*.rhai")):
         if name.startswith("pong"):
             continue
-        evals, trials = USUAL.get(name, 1_000), 2 if name in (*USUAL, *SURROGATE_ONLY) else 50
-        cells = [
-            per_evaluation(name, f"--on {on} --evals {evals * times} --trials {trials} {more}")
-            if "surrogate" in on or name not in SURROGATE_ONLY
-            else f"{'':10}"
-            for on in TABLES
-            for times in (1, 10)
-            for more in [f"--set calls={40 * times**2}" if name == "cluster_bo" else ""]
-        ]
+        evals, trials = USUAL.get(name, 1_000), 1 if name in SLOW else 10
+        cells = []
+        for on, times in product(TABLES, (1, 10)):
+            flags = f"--on {on} --evals {evals * times} --trials {trials}"
+            if name == "cluster_bo":
+                flags = f"--on {on} --set keep={5 * times}"
+            fits = on in PARTICULAR.get(name, TABLES)
+            cells.append(per_evaluation(name, flags) if fits else f"{'':10}")
         print(f"{name:24}", *cells, flush=True)
 
 
 def populations(_: argparse.Namespace) -> None:
     """Shipped scripts, and policies that are written in other ways, from few members to many."""
     others = dict.fromkeys(map(str, sorted(BENCHES.glob("policies/*.rhai"))), "size={}")
-    print(f"{'':24}", *(f"{size:10}" for size in SIZES), "  and with --out")
+    print(f"{'':24}", *(f"{size:10}" for size in SIZES))
     for script, setting in (SIZED | others).items():
-        flags = "--on nasbench101-surrogate --evals 400000 --set " + setting
-        cells = [per_evaluation(script, flags.format(size)) for size in SIZES]
+        cells = []
         for size in SIZES:
-            cells.append(per_evaluation(script, flags.format(size) + " --out sized"))
-            shutil.rmtree("sized")
+            # Each does the same work, of which two thirds or more follow the first population.
+            evals = max(3 * size, 3_000)
+            flags = f"--on nasbench101-surrogate --evals {evals} --trials {300_000 // evals}"
+            cells.append(per_evaluation(script, f"{flags} --set {setting.format(size)}"))
         print(f"{Path(script).stem:24}", *cells, flush=True)
 
 

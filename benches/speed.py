@@ -34,7 +34,8 @@ class Usage:
 
 
 def build(crate: Path) -> None:
-    subprocess.run(["cargo", "build", "--quiet", "--release"], cwd=crate, check=True)
+    if crate != BENCHES.parent or "NASRHAI" not in os.environ:
+        subprocess.run(["cargo", "build", "--quiet", "--release"], cwd=crate, check=True)
 
 
 def call(program: Path | str, line: str, one_core: bool = True) -> Usage:
@@ -83,6 +84,8 @@ def embedded(_: argparse.Namespace) -> None:
     evolution("nasbench201", "Python", python, 300_000)
     for on in ("nasbench201", "nasbench101-surrogate"):
         short_run(on)
+    usage = call(OURS, "run recommended --on nasbench101-surrogate --evals 150")
+    print(f"recommended on the surrogate: {usage.megabytes:.0f} MB")
     usage = call(OURS, f"{EVOLVE} --evals 10000000")
     print(f"ten million evaluations: {usage.seconds:.1f} s, {usage.megabytes:.0f} MB")
 
@@ -180,8 +183,7 @@ def run_sections(
     args = parser.parse_args()
     if unknown := set(args.sections) - set(sections):
         parser.error(f"unknown sections: {unknown}")
-    if "NASRHAI" not in os.environ:
-        build(BENCHES.parent)
+    build(BENCHES.parent)
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         os.environ["NASRHAI_DATA"] = str(Path(scratch, "cache"))

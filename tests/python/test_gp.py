@@ -54,7 +54,8 @@ def test_predictions_match_for_a_fixed_kernel(printed, kernel, count):
 def test_predictions_match_on_encoded_cells(printed):
     xs, ys, new, ours = printed(
         """let pop = evaluate(sample(150)); let others = sample(300);
-        print(encode(pop, "onehot")); print(pop.map(|x| x.fitness)); print(encode(others, "onehot"));
+        print(encode(pop, "onehot")); print(pop.map(|x| x.fitness));
+        print(encode(others, "onehot"));
         let options = #{ kernel: "rbf", encoding: "onehot", length: 2, targets: "raw" };
         print(fit_gp(pop, options).predict(others).map(|p| [p.mean, p.sd]));"""
     )
