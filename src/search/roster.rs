@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 /// The items in a full block. A removal moves at most half of one, and one item of each later block.
 const BLOCK: usize = if cfg!(test) { 64 } else { 4096 };
 
-/// A tiered vector (Goodrich and Kloss 1999): blocks that are all full, but for the last.
+/// A tiered vector: blocks that are all full, but for the last.
 #[derive(Debug, Clone)]
 pub struct Roster<T> {
     /// Apart from the others, so that a short list is one allocation.
