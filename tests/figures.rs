@@ -80,6 +80,8 @@ fn figures_never_change_a_search_and_are_made_only_for_the_first_trial_of_a_repo
     let plain = printed_with(script, Options { trials: 2, ..Options::default() });
     let reported = printed_with(script, Options { trials: 2, ..traced() });
     assert_eq!(reported, [&["drawn".into()], &plain[..]].concat());
+    let short = r#"plot("t", || [sample(20000).len(), cluster([1], #{ k: 2 }).len()]);"#;
+    assert!(run_with(short, traced()).trials[0].notes.is_empty());
     fails_with(r#"plot("t", || { record("r", 1); [1] });"#, traced(), &["cannot call `record`"]);
     fails_with(
         r#"plot("t", || evaluate(sample(2)));"#,

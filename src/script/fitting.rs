@@ -90,6 +90,15 @@ impl Form {
         })
     }
 
+    /// The option `encoding`, which only cells take.
+    pub fn encoding<'a>(self, options: &'a Options) -> Fallible<Option<Arg<'a>>> {
+        let encoding = options.get("encoding");
+        if encoding.is_some() && self != Self::Cells {
+            bail!("an `encoding` needs cells, and these are plain numbers");
+        }
+        Ok(encoding)
+    }
+
     fn point(self, item: Arg) -> Fallible<Point> {
         let finite = |value: &Dynamic| {
             let expected = || item.item(value).expected("finite numbers below 1e100");

@@ -290,9 +290,18 @@ impl Search {
     /// Of notes that differ only in their numbers, the first stands for all.
     pub fn note(&mut self, note: String) {
         let words = |note: &str| note.replace(|letter: char| letter.is_ascii_digit(), "");
-        let is_new = || self.log.notes.iter().all(|known| words(known) != words(&note));
-        if self.log.notes.len() < MAX_NOTES && is_new() {
-            self.log.notes.push(note);
+        let (notes, wording) = (&mut self.log.notes, words(&note));
+        if notes.len() < MAX_NOTES && notes.iter().all(|known| words(known) != wording) {
+            notes.push(note);
+        }
+    }
+
+    /// What puts the random numbers and the notes back as they are now.
+    pub fn checkpoint(&self) -> impl FnOnce(&mut Self) + use<> {
+        let (random, notes) = (self.random.clone(), self.log.notes.len());
+        move |search| {
+            search.random = random;
+            search.log.notes.truncate(notes);
         }
     }
 }

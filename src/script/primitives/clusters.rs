@@ -94,12 +94,9 @@ fn rows(
     items.retain(|item| !item.read_lock::<Individual>().is_some_and(|one| one.failed()));
     check(items.len())?;
     from.call.afford(items.len() * ITEM_STEPS)?;
-    let encoding = options.get("encoding").map(|arg| arg.choice("encoding", &Encoding::NAMES));
     let items = Dynamic::from_array(items);
     let form = Form::of(from.item(&items))?;
-    if form != Form::Cells && encoding.is_some() {
-        bail!("an `encoding` needs cells, and these are plain numbers");
-    }
+    let encoding = form.encoding(options)?.map(|arg| arg.choice("encoding", &Encoding::NAMES));
     let points = form.points(from.item(&items))?.into_vec();
     let rows = if form == Form::Cells {
         let encoding = encoding.unwrap_or(Ok(Encoding::Genes))?;
@@ -128,8 +125,7 @@ fn cluster(call: &Call) -> Fallible {
         }
         _ => clusters.is_empty().then(|| "`cluster` found only noise, and made no group".into()),
     };
-    // A figure's function runs only for a report, which must not change the results.
-    if let Some(note) = shortfall.filter(|_| !call.host.state.borrow().is_plotting) {
+    if let Some(note) = shortfall {
         call.host.search()?.note(note);
     }
     let group = |members: Vec<usize>| {

@@ -65,14 +65,14 @@ fn plot(call: &Call) -> Fallible {
     Ok(Dynamic::UNIT)
 }
 
-/// Does work that happens only for a report. It can neither spend nor use up random numbers, so that
-/// the search is the same without one.
+/// Does work that happens only for a report. It can neither spend, use up random numbers nor leave
+/// notes, so that the search is the same without one.
 fn aside<T>(call: &Call, work: impl FnOnce() -> Fallible<T>) -> Fallible<T> {
-    let random = call.host.search()?.random().clone();
+    let restore = call.host.search()?.checkpoint();
     let before = std::mem::replace(&mut call.host.state.borrow_mut().is_plotting, true);
     let result = work();
     call.host.state.borrow_mut().is_plotting = before;
-    *call.host.search()?.random() = random;
+    restore(&mut *call.host.search()?);
     result
 }
 

@@ -128,11 +128,8 @@ fn fit_gp(call: &Call) -> Fallible {
 fn fit_trees(call: &Call) -> Fallible {
     let fitting = Fitting::read(call, &["trees", "leaf", "encoding"])?;
     let Fitting { form, warp, ref options, .. } = fitting;
-    let encodings = match options.get("encoding") {
+    let encodings = match form.encoding(options)? {
         None => vec![Encoding::Genes, Encoding::Counts],
-        Some(_) if form != Form::Cells => {
-            bail!("an `encoding` needs cells, and these are plain numbers")
-        }
         Some(names) => {
             let encoding = |name| names.item(name).choice("encoding", &Encoding::NAMES);
             let listed = names.one_or_many()?;
