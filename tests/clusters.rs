@@ -95,7 +95,7 @@ fn more_clusters_than_distinct_points_gives_fewer_and_none_is_empty() {
 #[test]
 fn failed_individuals_are_left_out() {
     let sandbox = Sandbox::new();
-    sandbox.problem(&format!("case $input in *gelu*) exit 1;; esac\n{REPORT}"));
+    sandbox.problem_that_fails_on_gelu();
     let script = r#"
         let pop = evaluate(sample(12).map(|c, i| c.with_gene("activation", ["relu", "gelu"][i % 2])));
         check(pop.sum("failed") == 6 && cluster(pop, #{ k: 2 }).sum(|g| g.len()) == 6);

@@ -259,7 +259,7 @@ fn suggestions_from_unseen_are_new_and_a_small_space_ends_cleanly() {
 #[test]
 fn failed_individuals_are_left_out() {
     let sandbox = Sandbox::new();
-    sandbox.problem(&format!("case $input in *gelu*) exit 1;; esac\n{REPORT}"));
+    sandbox.problem_that_fails_on_gelu();
     sandbox.write(
         "s.rhai",
         "evaluate(sample().with_gene(\"activation\", \"relu\")); evaluate(sample(9));
@@ -273,7 +273,7 @@ fn failed_individuals_are_left_out() {
 #[test]
 fn suggestions_leave_a_region_that_always_fails() {
     let sandbox = Sandbox::new();
-    sandbox.problem(&format!("case $input in *gelu*) exit 1;; esac\n{REPORT}"));
+    sandbox.problem_that_fails_on_gelu();
     for script in ["recommended", "gp_bo"] {
         let line = format!("run {script} --on p/problem.toml --evals 60 --out {script}-out");
         // Half of the space fails.
@@ -365,7 +365,7 @@ fn recommended_races_its_best_cells_only_under_noise() {
 #[test]
 fn recommended_outlasts_failures_and_uses_every_worker() {
     let sandbox = Sandbox::new();
-    sandbox.problem(&format!("case $input in *gelu*) exit 1;; esac\n{REPORT}"));
+    sandbox.problem_that_fails_on_gelu();
     let trial =
         &sandbox.json("run recommended --on p/problem.toml --workers 4 --evals 120")["trials"][0];
     assert!(

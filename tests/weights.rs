@@ -27,7 +27,7 @@ fn scales_stay_finite() {
 #[test]
 fn a_failed_individual_is_never_favoured() {
     let sandbox = Sandbox::new();
-    sandbox.problem(&format!("case $input in *gelu*) exit 1;; esac\n{REPORT}"));
+    sandbox.problem_that_fails_on_gelu();
     sandbox.write(
         "s.rhai",
         r#"let pop = evaluate(["relu", "gelu", "relu"].map(|name| sample().with_gene("activation", name)));

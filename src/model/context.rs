@@ -58,7 +58,7 @@ impl Context {
         cells: impl Iterator<Item = &'a Cell>,
         encoding: Encoding,
     ) -> Result<Features> {
-        self.encoder.encode(self.domain.space(), cells, encoding)
+        self.encoder.encode(&self.domain, cells, encoding)
     }
 
     /// Every valid cell, if they are few enough to score.

@@ -3,7 +3,7 @@
 use super::Features;
 use super::structure::{self, HASHED};
 use crate::Result;
-use crate::space::{Cell, Gene, Kind, Range, Space, Value, mix};
+use crate::space::{Cell, Domain, Gene, Kind, Range, Space, Value, mix};
 
 /// A gene with more values than this is cut into as many bands, where it serves as a label.
 const BANDS: usize = 6;
@@ -123,7 +123,7 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    /// An encoder for this space, which [`Encoder::encode`] must be given again.
+    /// An encoder for this space, whose domain [`Encoder::encode`] must be given.
     pub fn new(space: &dyn Space) -> Self {
         let genes = space.genes();
         let first_like = |gene: &Gene| genes.iter().position(|other| other.kind() == gene.kind());
@@ -139,10 +139,11 @@ impl Encoder {
     /// A row for each cell. Cells that make the same network get the same row.
     pub fn encode<'a>(
         &self,
-        space: &dyn Space,
+        domain: &Domain,
         cells: impl IntoIterator<Item = &'a Cell>,
         encoding: Encoding,
     ) -> Result<Features> {
+        let space = domain.space();
         if encoding == Encoding::Size && !space.facts().contains(&"params") {
             bail!("the cells of {} have no `size`: their `params` are not known", space.name());
         }
@@ -151,8 +152,8 @@ impl Encoder {
         let (mut features, mut codes) = (Features::new(width), Vec::new());
         for cell in cells {
             let genome = cell.genome();
-            if is_wired && cell.id().is_none() {
-                bail!("the cell {} is not valid: {}", space.text(genome), space.flaw(genome));
+            if is_wired {
+                domain.identify(cell)?;
             }
             let structural = structure::encoder(encoding).filter(|_| is_wired);
             if let Some((encode, wiring)) =

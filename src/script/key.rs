@@ -6,8 +6,7 @@ use super::call::{Arg, Call, number};
 use super::values::Pop;
 use super::{Fallible, properties};
 use crate::Error;
-use crate::search::{Candidate, Individual, Property};
-use crate::space::{Cell, Value};
+use crate::search::{Individual, Property};
 
 /// A way to get a number from an item.
 pub enum Key {
@@ -60,12 +59,6 @@ impl Key {
 impl Arg<'_> {
     /// What `key` gives for each item of an array or a population: NaN for a failed individual.
     pub fn numbers(self, key: &Key) -> Fallible<Vec<f64>> {
-        if let (Key::Named(name, sign), Some(cells)) = (key, self.only_cells()) {
-            let search = self.call.host.search()?;
-            let property = search.property(name, false)?;
-            let read = |cell| signed(search.read_free(cell, property)?, name, *sign);
-            return cells.iter().map(read).collect();
-        }
         let pop = self.value.read_lock::<Pop>().map(|pop| pop.snapshot());
         let (Some(members), Key::Natural | Key::Named(..)) = (pop, key) else {
             return self.items()?.iter().map(|item| key.of(self.call, item)).collect();
@@ -86,23 +79,9 @@ impl Arg<'_> {
             if member.failed() && property != Property::Failed {
                 return Ok(f64::NAN);
             }
-            signed(search.read(member, property)?, name, *sign)
+            let number = search.read(member, property)?.number();
+            Ok(sign * number.ok_or_else(|| error!("`{name}` is not a number"))? + 0.0)
         };
         members.into_iter().map(read).collect()
     }
-
-    /// The cells of an array that has some, and nothing else.
-    fn only_cells(self) -> Option<Vec<Cell>> {
-        let items = self.value.as_array_ref().ok().filter(|items| !items.is_empty())?;
-        let cell = |item: &Dynamic| item.read_lock::<Candidate>().map(|it| it.cell.clone());
-        items
-            .iter()
-            .map(cell)
-            .collect::<Option<Vec<_>>>()
-            .inspect(|it| self.call.host.charge(it.len()))
-    }
-}
-
-fn signed(value: Value, name: &str, sign: f64) -> Fallible<f64> {
-    Ok(sign * value.number().ok_or_else(|| error!("`{name}` is not a number"))? + 0.0)
 }

@@ -123,8 +123,9 @@ impl Locator {
             .map(|ticket| self.holders.remove(&(individual.index, ticket)));
     }
 
-    fn position(&self, index: u32, nth: usize) -> Option<usize> {
-        let (_, ticket) = self.holders.range((index, 0)..=(index, usize::MAX)).nth(nth)?;
+    fn position(&self, index: u32, from: usize) -> Option<usize> {
+        let first = self.tickets.get(from)?;
+        let (_, ticket) = self.holders.range((index, first)..=(index, usize::MAX)).next()?;
         Some(self.tickets.partition_point(|other| other < ticket))
     }
 }
@@ -189,22 +190,23 @@ impl Population {
             && self.passes.replace(self.passes.get().saturating_add(1)) >= PASSES_BEFORE_INDEX
     }
 
-    /// Where an evaluation stands after it has stood `nth` times.
-    fn position(&self, index: u32, nth: usize) -> Option<usize> {
+    /// Where an evaluation stands first, from a position on.
+    fn position(&self, index: u32, from: usize) -> Option<usize> {
         let is_at = |&position: &usize| self.get(position).is_some_and(|it| it.index == index);
-        if nth == 0 && is_at(&0) {
-            Some(0)
+        if is_at(&from) {
+            Some(from)
         } else if !self.shuffled {
-            Some(self.members.partition_point(|member| member.index < index) + nth).filter(is_at)
+            Some(self.members.partition_point(|member| member.index < index).max(from))
+                .filter(is_at)
         } else if self.is_busy() {
             let build = || {
                 let mut locator = Box::<Locator>::default();
                 self.members.iter().for_each(|member| locator.add(member));
                 locator
             };
-            self.locator.get_or_init(build).position(index, nth)
+            self.locator.get_or_init(build).position(index, from)
         } else {
-            (0..self.len()).filter(is_at).nth(nth)
+            (from..self.len()).find(is_at)
         }
     }
 
@@ -224,9 +226,15 @@ impl Population {
     pub fn remove_all(&mut self, victims: &[Individual]) -> bool {
         let mut doomed = Vec::from_iter(victims.iter().map(|victim| victim.index));
         doomed.sort_unstable();
-        let twins = doomed.chunk_by(u32::eq).flat_map(|twins| twins.iter().enumerate());
-        let positions = twins.map(|(nth, &index)| self.position(index, nth));
-        let Some(mut positions) = positions.collect::<Option<Vec<_>>>() else { return false };
+        let mut positions = Vec::with_capacity(doomed.len());
+        for twins in doomed.chunk_by(u32::eq) {
+            let mut from = 0;
+            for &index in twins {
+                let Some(position) = self.position(index, from) else { return false };
+                positions.push(position);
+                from = position + 1;
+            }
+        }
         positions.sort_unstable();
         if positions.len() <= REMOVAL_COST.max(self.len() / REMOVAL_COST) {
             positions.into_iter().rev().for_each(|position| self.remove_at(position));

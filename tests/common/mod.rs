@@ -190,6 +190,11 @@ impl Sandbox {
         );
     }
 
+    /// The same, with a program that fails for half of the cells.
+    pub fn problem_that_fails_on_gelu(&self) {
+        self.problem(&format!("case $input in *gelu*) exit 1;; esac\n{REPORT}"));
+    }
+
     /// The whole lines of the first trial's journal.
     pub fn journal(&self, folder: &str) -> Vec<serde_json::Value> {
         let text = std::fs::read(self.path(&format!("{folder}/{TRIAL}/journal.jsonl")))

@@ -82,6 +82,11 @@ fn of_a_model() {
         sandbox.write("s.rhai", format!("{start}{call};"));
         refuses(&sandbox, "run s.rhai", limit);
     }
+    let [names, zeros, ones] =
+        ["g#", "0", "1"].map(|field| list(100, |gene| field.replace('#', &gene.to_string()), ","));
+    sandbox.write("t.csv", format!("{names},validation\n{zeros},0.5\n{ones},0.6"));
+    sandbox.write("s.rhai", "fit_gp(evaluate([sample()])).suggest(unseen(), #{ pool: 300001 });");
+    refuses(&sandbox, "run s.rhai --on t.csv", "300000");
 }
 
 #[test]

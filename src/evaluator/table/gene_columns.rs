@@ -27,18 +27,21 @@ pub struct Groups {
     pub of_row: Vec<u32>,
     /// The first row of each group.
     pub first_rows: Vec<u32>,
-    pub count: usize,
 }
 
 impl Groups {
     pub fn by<'a>(columns: impl IntoIterator<Item = &'a GeneColumn>, rows: usize) -> Self {
-        Self { of_row: vec![0; rows], first_rows: vec![0], count: 1 }.split_by(columns)
+        Self { of_row: vec![0; rows], first_rows: vec![0] }.split_by(columns)
+    }
+
+    pub fn count(&self) -> usize {
+        self.first_rows.len()
     }
 
     /// Each row's key has its codes as digits, and becomes its group's number before it overflows.
     pub fn split_by<'a>(&self, columns: impl IntoIterator<Item = &'a GeneColumn>) -> Self {
         let start = |groups: &Self| {
-            (Vec::from_iter(groups.of_row.iter().map(|&it| u64::from(it))), groups.count as u64)
+            (Vec::from_iter(groups.of_row.iter().map(|&it| u64::from(it))), groups.count() as u64)
         };
         let (mut keys, mut bound) = start(self);
         for column in columns {
@@ -62,7 +65,7 @@ impl Groups {
             rows.iter().for_each(|&(_, row)| of_row[row as usize] = group);
             first_rows.push(rows[0].1);
         }
-        Self { of_row, count: first_rows.len(), first_rows }
+        Self { of_row, first_rows }
     }
 }
 

@@ -47,10 +47,10 @@ pub fn genes(
             continue;
         }
         let (split, grid) = (cells.split_by([&column]), combinations(&Vec::from_iter(&genes)));
-        if is_most(split.count, grid.saturating_mul(values)) {
+        if is_most(split.count(), grid.saturating_mul(values)) {
             cells = split;
             genes.push(column);
-        } else if split.count > cells.count || !is_most(cells.count, grid) {
+        } else if split.count() > cells.count() || !is_most(cells.count(), grid) {
             doubts.push((column.name, "is named like a metric, but has few values, like a gene"));
         }
     }
@@ -85,8 +85,9 @@ fn unlike_genes(
 ) -> Vec<(String, &'static str)> {
     let varying = Vec::from_iter(genes.iter().filter(|gene| gene.choices.len() > 1));
     // A gene that was drawn at random also has a new value in each cell, so that alone says little.
-    let is_fine =
-        |gene: &GeneColumn| 4 * gene.choices.len() > 3 * cells.count && cells.count >= FEW_CELLS;
+    let is_fine = |gene: &GeneColumn| {
+        4 * gene.choices.len() > 3 * cells.count() && cells.count() >= FEW_CELLS
+    };
     let coarse = Vec::from_iter(varying.iter().copied().filter(|gene| !is_fine(gene)));
     let is_planned = is_planned(&coarse, cells, has_repeats);
     let why = |gene: &GeneColumn| {
@@ -99,7 +100,7 @@ fn unlike_genes(
             _ if is_planned => {
                 Some("makes each row a cell of its own, though the others form a grid")
             }
-            _ if cells.count <= FEW_CELLS => None,
+            _ if cells.count() <= FEW_CELLS => None,
             _ if words > numbers => Some("has another text in each cell, like a label"),
             _ => gene.choices.windows(2).all(counts).then_some("counts the rows, like an index"),
         }
@@ -112,14 +113,14 @@ fn unlike_genes(
 fn is_planned(columns: &[&GeneColumn], cells: &Groups, has_repeats: bool) -> bool {
     let groups = Groups::by(columns.iter().copied(), cells.of_row.len());
     let of_cell = Vec::from_iter(cells.first_rows.iter().map(|&row| groups.of_row[row as usize]));
-    let mut sizes = tally(&of_cell, groups.count);
+    let mut sizes = tally(&of_cell, groups.count());
     sizes.sort_unstable();
     let usual = sizes[sizes.len() / 2];
     let is_even = is_most(sizes.iter().filter(|&&size| size == usual).count(), sizes.len());
     let is_crossed = columns.len() > 1;
     let is_planned = match usual {
-        1 => is_crossed && is_most(groups.count, combinations(columns)),
+        1 => is_crossed && is_most(groups.count(), combinations(columns)),
         _ => is_crossed || has_repeats,
     };
-    groups.count >= FEW_CELLS && is_even && is_planned
+    groups.count() >= FEW_CELLS && is_even && is_planned
 }
